@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := models producers trainer workers
+
+.PHONY: demo install lint test services services-stop benchmark lock
+
+demo: install
+	@$(BIN)/elek demo
+
+# The links let mypy and editors see the four folders where they are installed, inside `elek`.
+install: .venv/installed $(FOLDERS:%=elek/%)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elek needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+$(FOLDERS:%=elek/%):
+	ln -s ../$(@F) $@
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: install
+	$(BIN)/pytest
+
+services: install
+	@$(BIN)/python -m tests.services start
+
+services-stop: install
+	@$(BIN)/python -m tests.services stop
+
+# CORPORA is the folder of the public corpora; those that it lacks are downloaded.
+CORPORA ?= corpora
+benchmark: install
+	$(BIN)/python benchmarks/fast_path.py $(CORPORA)
+
+lock:
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make lock' --output-file constraints.txt
