@@ -1,0 +1,164 @@
+"""The records that pass between stages, as they stand on Kafka and in files."""
+
+import base64
+import hashlib
+import json
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from elek.core.errors import InputError, describe
+
+SCHEMA = 1
+MAX_TEXT = 100_000
+# In base64 this still fits into a Kafka message of the default size.
+_LARGEST_KEPT = 700_000
+
+
+def _as_text(value: object) -> object:
+    # Half a surrogate pair, which is what cutting a text mid-emoji leaves, cannot be written as
+    # UTF-8. It becomes one "?", so that offsets hold.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _as_name(value: object) -> object:
+    return str(value) if type(value) is int else _as_text(value)
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+# Bounded, so that a verdict or an alert always fits into one Kafka message.
+Name = Annotated[str, Field(max_length=1024), BeforeValidator(_as_name)]
+Url = Annotated[str, Field(max_length=8192), BeforeValidator(_as_text)]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+class _Record(BaseModel):
+    """Unknown fields are ignored, so that a producer may add its own."""
+
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
+
+    schema_version: int = Field(default=SCHEMA, alias="schema", le=SCHEMA)
+
+
+class _AboutPost(_Record):
+    id: Name
+    source: Name | None = None
+    channel: Name | None = None
+    author: Name | None = None
+    created_at: Moment | None = None
+    partial: bool = False
+    replay: bool = False
+
+    @property
+    def key(self) -> bytes:
+        """The same for every version of one post, and for its verdicts and alerts."""
+        return json.dumps([self.source, self.channel, self.id], separators=(",", ":")).encode()
+
+
+class Post(_AboutPost):
+    """A text to be judged. Only `id` and `text` are required."""
+
+    id: Annotated[str, Field(min_length=1, max_length=1024), BeforeValidator(_as_name)]
+    text: Text
+    url: Url | None = None
+
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> "Post":
+        """Raises `InputError` with the reason. A null counts as a field left out."""
+        try:
+            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
+
+
+def refusal(text: str) -> str | None:
+    """The reason, if the text cannot be scored. One past the limit is refused whole, never cut."""
+    if len(text) > MAX_TEXT:
+        return f"the text has {len(text):,} characters, and the limit is {MAX_TEXT:,}"
+    return None if text.strip() else "the text is empty"
+
+
+def parse_object(content: bytes | str | None) -> dict[str, Any]:
+    """Read one JSON object. Raises `InputError` with a reason that quotes none of it."""
+    if content is None:
+        raise InputError("the record has no value")
+    try:
+        fields = json.loads(content, strict=False)
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 text") from None
+    except RecursionError:
+        raise InputError("JSON nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise InputError("not a JSON object")
+    return fields
+
+
+class Span(BaseModel):
+    """A stretch of the original text, in code points, with `end` excluded."""
+
+    model_config = ConfigDict(frozen=True)
+
+    start: int
+    end: int
+
+
+class Verdict(_AboutPost):
+    """What elek makes of a post. With `error` set there is no score. It holds no text."""
+
+    flagged: bool = False
+    score: float | None = None
+    label: str | None = None
+    categories: dict[str, float] = Field(default_factory=dict)
+    language: str | None = None
+    language_supported: bool | None = None
+    spans: list[Span] = Field(default_factory=list)
+    model: str | None = None
+    scored_by: str | None = None
+    rule: str | None = None
+    error: str | None = None
+    event_id: str | None = None
+    """From source, channel, id and text: a repeat has the same one, and an edit a new one."""
+    text_hash: str | None = None
+
+    @classmethod
+    def of(cls, post: Post, **findings: Any) -> "Verdict":
+        text_hash = hashlib.sha256(post.text.encode()).hexdigest()[:32]
+        event_id = hashlib.sha256(post.key + text_hash.encode()).hexdigest()[:32]
+        return cls(**vars(post), **findings, event_id=event_id, text_hash=text_hash)
+
+
+class Alert(Verdict):
+    """A verdict that a person should see, with the text."""
+
+    kind: Literal["flag", "trend", "sample"] = "flag"
+    text: str
+    url: str | None = None
+
+
+class DeadLetter(_Record):
+    """A record that could not be handled. `origin` says where it stood: a line or an offset."""
+
+    reason: str
+    origin: str
+    record: str | None = None
+    """The record's own bytes in base64, where they fit into a message. The store drops them."""
+
+    @classmethod
+    def of(cls, reason: str, origin: str, content: bytes | None = None) -> "DeadLetter":
+        fits = content is not None and len(content) <= _LARGEST_KEPT
+        record = base64.b64encode(content).decode() if content and fits else None
+        return cls(reason=reason, origin=origin, record=record)
+
+    @property
+    def key(self) -> bytes:
+        return self.origin.encode()
+
+
+Record = Post | Verdict | Alert | DeadLetter
