@@ -1,0 +1,1 @@
+"""Text to verdicts: normalising, both models, their combination, policy and bundles."""

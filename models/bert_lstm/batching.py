@@ -1,0 +1,61 @@
+"""Batches of token sequences, laid end to end with no padding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def token_batches(lengths: Sequence[int], rows: Iterable[int], budget: int) -> Iterator[list[int]]:
+    """Group `rows`, longest first, so that a group holds at most `budget` tokens or one row."""
+    batch: list[int] = []
+    tokens = 0
+    for row in sorted(rows, key=lengths.__getitem__, reverse=True):
+        if batch and tokens + lengths[row] > budget:
+            yield batch
+            batch, tokens = [], 0
+        batch.append(row)
+        tokens += lengths[row]
+    if batch:
+        yield batch
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Sequences end to end. `lengths` stays on the CPU; the rest has one entry a token."""
+
+    ids: Tensor
+    positions: Tensor
+    owners: Tensor
+    lengths: Tensor
+
+    @classmethod
+    def of(cls, sequences: Sequence[Sequence[int]], device: torch.device) -> "Packed":
+        lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
+        ids = np.fromiter(chain.from_iterable(sequences), dtype=np.int64)
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        positions = np.arange(len(ids)) - (np.cumsum(lengths) - lengths)[owners]
+        per_token = torch.from_numpy(np.stack([ids, positions, owners])).to(device)
+        return cls(per_token[0], per_token[1], per_token[2], torch.from_numpy(lengths))
+
+    @cached_property
+    def mask(self) -> Tensor:
+        """Which cells of a sequences-by-longest grid hold a token."""
+        steps = torch.arange(int(self.lengths.max()))
+        return (steps < self.lengths[:, None]).to(self.ids.device)
+
+    @cached_property
+    def cells(self) -> Tensor:
+        """Each token's place in that grid, flattened."""
+        return self.owners * self.mask.shape[1] + self.positions
+
+    @cached_property
+    def by_step(self) -> tuple[Tensor, list[int]]:
+        """The tokens in the order that an LSTM takes them, and how many it takes at each step."""
+        ranks = self.lengths.argsort(descending=True, stable=True).argsort().to(self.ids.device)
+        order = (self.positions * len(ranks) + ranks[self.owners]).argsort()
+        return order, self.mask.sum(0).tolist()

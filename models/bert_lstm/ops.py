@@ -1,0 +1,62 @@
+"""The operations that the network is made of, in plain torch.
+
+In fp32 they are the reference. They also serve in bf16 and on CUDA. Training and the int8 path
+subclass them.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from elek.models.bert_lstm.batching import Packed
+
+
+class Ops:
+    """Each takes and gives one row a token, except that `lstm_max` gives one a sequence."""
+
+    def drop(self, x: Tensor) -> Tensor:
+        """Dropout, which only training's operations apply."""
+        return x
+
+    def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
+        return functional.linear(x.to(layer.weight.dtype), layer.weight, layer.bias)
+
+    def linear_gelu(self, x: Tensor, layer: nn.Linear) -> Tensor:
+        return functional.gelu(self.linear(x, layer))
+
+    def linear_add_norm(
+        self, x: Tensor, layer: nn.Linear, residual: Tensor, norm: nn.LayerNorm
+    ) -> Tensor:
+        normed: Tensor = norm(residual + self.drop(self.linear(x, layer)))
+        return normed
+
+    def attention(self, qkv: Tensor, batch: Packed, heads: int) -> Tensor:
+        """Self-attention within each sequence. Only here are sequences padded, and masked."""
+        sequences, longest = batch.mask.shape
+        grid = qkv.new_zeros(sequences * longest, qkv.shape[1]).index_copy_(0, batch.cells, qkv)
+        query, key, value = grid.view(sequences, longest, 3, heads, -1).permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, attn_mask=batch.mask[:, None, None, :]
+        )
+        return mixed.transpose(1, 2).reshape(sequences * longest, -1).index_select(0, batch.cells)
+
+    def lstm_max(self, gates: Tensor, recurrent: nn.Linear, batch: Packed) -> Tensor:
+        """Run the LSTM over each sequence's own tokens, and keep each unit's highest state.
+
+        `gates` is the input's share of the gates, for all steps at once, in torch's order: input,
+        forget, cell, output. The state stays in fp32, where rounding cannot build up.
+        """
+        order, sizes = batch.by_step
+        state = cell = gates.new_zeros(sizes[0], recurrent.in_features, dtype=torch.float32)
+        states = []
+        for step in torch.split(gates.index_select(0, order).float(), sizes):
+            running = len(step)
+            opened = step + self.linear(state[:running], recurrent)
+            keep_new, keep_old, new, show = opened.chunk(4, dim=1)
+            cell = keep_old.sigmoid() * cell[:running] + keep_new.sigmoid() * new.tanh()
+            state = show.sigmoid() * cell.tanh()
+            states.append(state)
+        every = torch.cat(states)
+        owners = batch.owners[order, None].expand_as(every)
+        pooled = torch.zeros_like(states[0])
+        return pooled.scatter_reduce(0, owners, every, "amax", include_self=False)

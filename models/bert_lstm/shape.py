@@ -1,0 +1,18 @@
+"""The sizes of a network, kept apart from torch so that reading a manifest is quick."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Shape(BaseModel):
+    """The sizes that a network is built from."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    width: int
+    layers: int
+    heads: int
+    inner: int
+    positions: int
+    norm_epsilon: float
+    lstm: int = 256
+    dense: int = 128

@@ -1,0 +1,65 @@
+"""From a checked bundle to running models. torch is imported only for a bundle that needs it."""
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from elek.core.errors import ModelError
+from elek.core.settings import Settings
+from elek.models import bundle as files
+from elek.models import hub
+from elek.models.blend import Blend
+from elek.models.bundle import Bundle
+from elek.models.ensemble import BERT_LSTM, SVM_RF, Ensemble, Scorer
+from elek.models.svm_rf.model import SvmRf, SvmRfArrays
+
+
+def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
+    manifest = bundle.manifest
+    scorers: dict[str, Scorer] = {}
+    try:
+        if files.SVM_RF in manifest.files:
+            scorers[SVM_RF] = _load_svm_rf(bundle)
+        if files.BERT_LSTM in manifest.files:
+            scorers[BERT_LSTM] = _load_bert_lstm(bundle, settings)
+    except (SafetensorError, KeyError, TypeError, IndexError) as error:
+        raise ModelError(f"{bundle.folder} is damaged: its arrays do not fit ({error})") from error
+    blends = {
+        name: Blend(np.array(rows, dtype=np.float32)) for name, rows in manifest.blends.items()
+    }
+    gate = manifest.gate if settings.cascade else 0.0
+    return Ensemble(scorers, blends, manifest.labels, manifest.window, gate)
+
+
+def _load_svm_rf(bundle: Bundle) -> Scorer:
+    arrays = SvmRfArrays(**load_file(bundle.folder / files.SVM_RF))
+    if not arrays.consistent(bundle.manifest.labels.outputs):
+        raise IndexError("an index of SVM-RF is out of range")
+    return SvmRf(arrays, bundle.manifest.labels)
+
+
+def _load_bert_lstm(bundle: Bundle, settings: Settings) -> Scorer:
+    from safetensors.torch import load_file as load_tensors
+
+    from elek.models.bert_lstm.engine import BertLstm
+    from elek.models.bert_lstm.pretrained import read_tokenizer, read_words
+    from elek.models.bert_lstm.weights import restore
+
+    manifest = bundle.manifest
+    if manifest.shape is None:
+        raise KeyError("shape")
+    stored = load_tensors(bundle.folder / files.BERT_LSTM)
+    if manifest.encoder:
+        tokenizer = read_tokenizer(manifest.encoder.fetch(hub.TOKENIZER))
+        words = read_words(manifest.encoder.fetch(hub.WEIGHTS))
+    else:
+        tokenizer, words = read_tokenizer(bundle.folder / files.TOKENIZER), stored["words"]
+    return BertLstm(
+        restore(stored, manifest.shape, manifest.labels.outputs, words),
+        stored,
+        tokenizer,
+        manifest.labels,
+        device=settings.device,
+        precision=settings.precision,
+        threads=settings.threads,
+    )

@@ -1,0 +1,138 @@
+"""The one scoring path, behind the library, the command line and the workers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from elek.core.batches import batched
+from elek.core.errors import InputError, ModelError
+from elek.core.records import Post, Span, Verdict, refusal
+from elek.core.seams import Cache
+from elek.core.settings import Settings
+from elek.models.bundle import Bundle
+from elek.models.cached import CachedReader, Read
+from elek.models.ensemble import Ensemble, Reading
+from elek.models.language import UNDETERMINED, detect
+from elek.models.loading import load_ensemble
+from elek.models.normalise import align, normalise
+from elek.models.policy import Policy
+
+
+class Moderator:
+    """Texts or posts in, one verdict each out, in order.
+
+    What cannot be scored gets a verdict with `error` set and no score. Input of any length is
+    taken in batches. One moderator may be used from several threads.
+    """
+
+    def __init__(
+        self, bundle: Bundle, ensemble: Ensemble, threshold: float | None, cache: Cache | None
+    ) -> None:
+        manifest = bundle.manifest
+        self.version = bundle.version
+        self.policy = Policy(
+            manifest.labels, manifest.threshold if threshold is None else threshold
+        )
+        self.ensemble = ensemble
+        self._languages = {*manifest.languages, UNDETERMINED}
+        scope = f"{bundle.checksum} {ensemble.gate}"
+        self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
+        self._read: Read = self._cached or ensemble.read
+
+    @classmethod
+    def load(
+        cls,
+        ref: str | Path | None = None,
+        *,
+        settings: Settings | None = None,
+        cache: Cache | None = None,
+        **overrides: Any,
+    ) -> "Moderator":
+        """Load a bundle's folder or a version; by default, the configured or the shipped model.
+
+        Settings come from `elek.toml` and the environment unless given. Keywords override them,
+        as in `load(cascade=False, precision="fp32")`.
+        """
+        settings = (settings or Settings.load()).override(**overrides)
+        bundle = Bundle.find(ref or settings.model)
+        return cls(bundle, load_ensemble(bundle, settings), settings.threshold, cache)
+
+    @property
+    def cache_hits(self) -> int:
+        """How many texts the cache has answered."""
+        return self._cached.hits if self._cached else 0
+
+    def score(self, texts: Iterable[object]) -> list[Verdict]:
+        """A verdict for each text. Its `id` is the text's number, counted from 1."""
+        return list(self.stream(texts))
+
+    def stream(self, texts: Iterable[object]) -> Iterator[Verdict]:
+        """As `score`, but lazily, so that memory stays level however many texts come."""
+        if isinstance(texts, str | bytes):
+            raise InputError("expected a list of texts, not one text")
+        return self.moderate(
+            Post(id=str(number), text=text)
+            if isinstance(text, str)
+            else Verdict(id=str(number), error=f"expected text, not {type(text).__name__}")
+            for number, text in enumerate(texts, 1)
+        )
+
+    def moderate(self, items: Iterable[Post | Verdict]) -> Iterator[Verdict]:
+        """A verdict for each post. A verdict among them keeps its place: a row that was no post."""
+        for batch in batched(items):
+            given = (item.text for item in batch if isinstance(item, Post))
+            normalised = {text: normalise(text) for text in given if not refusal(text)}
+            distinct = list(dict.fromkeys(normalised.values()))
+            readings = dict(zip(distinct, self._read_each(distinct), strict=True))
+            for item in batch:
+                if isinstance(item, Verdict):
+                    yield item
+                else:
+                    yield self._verdict(item, refusal(item.text) or readings[normalised[item.text]])
+
+    def _read_each(self, texts: Sequence[str]) -> Sequence[Reading | str]:
+        """A reading or a reason for each. A text that makes a model fail spoils no other."""
+        try:
+            return self._read(texts)
+        except Exception as error:
+            self._check_health()
+            if len(texts) > 1:
+                half = len(texts) // 2
+                return [*self._read_each(texts[:half]), *self._read_each(texts[half:])]
+            # Only the kind of error: its message could quote the text.
+            return [f"the model failed on this text ({type(error).__name__})"] * len(texts)
+
+    def _check_health(self) -> None:
+        """A broken model must stop the work, not turn every post into an error."""
+        try:
+            for scorer in self.ensemble.scorers.values():
+                scorer.logits(["good morning"])
+            self.ensemble.read(["good morning"])
+        except Exception as error:
+            raise ModelError(f"{self.version} fails on every text: {error!r}") from error
+
+    def _verdict(self, post: Post, reading: Reading | str) -> Verdict:
+        if isinstance(reading, str):
+            return Verdict.of(post, model=self.version, error=reading)
+        categories = dict(zip(self.policy.labels.categories, reading.categories, strict=True))
+        flagged, label = self.policy.decide(reading.score, categories)
+        language = detect(post.text)
+        return Verdict.of(
+            post,
+            flagged=flagged,
+            score=reading.score,
+            label=label,
+            categories=categories,
+            language=language,
+            language_supported=language in self._languages,
+            spans=_spans(post.text, reading) if flagged else [],
+            model=self.version,
+            scored_by=reading.scored_by,
+        )
+
+
+def _spans(text: str, reading: Reading) -> list[Span]:
+    if reading.start == reading.end:
+        return []
+    start, end = align(text).original(reading.start, reading.end)
+    return [Span(start=start, end=end)]

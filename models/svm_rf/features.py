@@ -1,0 +1,75 @@
+"""TF-IDF over hashed character n-grams, for training and serving alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elek.models.jit import kernel
+from elek.models.labels import Floats
+from elek.models.windows import FIRST_WIDE, code_points
+
+Ints = NDArray[np.int32]
+
+
+class Sparse(NamedTuple):
+    """A matrix in compressed rows, in the order that SciPy takes it. Columns are unsorted."""
+
+    values: Floats
+    columns: Ints
+    bounds: NDArray[np.int64]
+
+
+def count_grams(texts: Sequence[str], longest: int, hash_bits: int) -> Sparse:
+    """Count each text's n-grams. A wide character takes two of an n-gram's `longest` places."""
+    bounds = np.cumsum([0] + [len(text) + 2 for text in texts])
+    return Sparse(*_count(code_points(f" {'  '.join(texts)} "), bounds, longest, hash_bits))
+
+
+@kernel
+def _count(
+    points: NDArray[np.uint32], texts: NDArray[np.int64], longest: int, hash_bits: int
+) -> tuple[Floats, Ints, NDArray[np.int64]]:
+    counts = np.empty(len(points) * longest, np.float32)
+    buckets = np.empty(len(points) * longest, np.int32)
+    bounds = np.zeros(len(texts), np.int64)
+    filled = 0
+    for row in range(len(texts) - 1):
+        size = 64
+        while size < 3 * longest * (texts[row + 1] - texts[row]):
+            size *= 2
+        # Open addressing: where each bucket met in this text stands in `buckets`.
+        places = np.full(size, -1, np.int64)
+        for start in range(texts[row], texts[row + 1]):
+            state = np.uint64(0xCBF29CE484222325)
+            room = longest
+            for at in range(start, texts[row + 1]):
+                if room <= 0:
+                    break
+                room -= 2 if points[at] >= FIRST_WIDE else 1
+                state = (state ^ np.uint64(points[at])) * np.uint64(0x9E3779B97F4A7C15)
+                state ^= state >> np.uint64(29)
+                bucket = np.int64(state >> np.uint64(64 - hash_bits))
+                slot = bucket & (size - 1)
+                while places[slot] >= 0 and buckets[places[slot]] != bucket:
+                    slot = (slot + 1) & (size - 1)
+                if places[slot] < 0:
+                    places[slot], buckets[filled], counts[filled] = filled, bucket, 0
+                    filled += 1
+                counts[places[slot]] += 1
+        bounds[row + 1] = filled
+    return counts[:filled], buckets[:filled], bounds
+
+
+@kernel
+def weigh(values: Floats, columns: Ints, bounds: NDArray[np.int64], idf: Floats) -> None:
+    """Turn counts into sublinear TF-IDF, in place, with rows of unit length."""
+    for row in range(len(bounds) - 1):
+        squares = 1e-12
+        for at in range(bounds[row], bounds[row + 1]):
+            values[at] = idf[columns[at]] * (1 if values[at] == 1 else 1 + np.log(values[at]))
+            squares += values[at] ** 2
+        scale = 1 / np.sqrt(squares)
+        for at in range(bounds[row], bounds[row + 1]):
+            values[at] *= scale

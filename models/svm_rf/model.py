@@ -1,0 +1,134 @@
+"""A linear SVM and a random forest for each output, and the weighted sum of the two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elek.models.blend import Blend
+from elek.models.jit import kernel
+from elek.models.labels import Floats, Labels
+from elek.models.svm_rf.features import Ints, count_grams, weigh
+
+
+@dataclass(frozen=True)
+class SvmRfArrays:
+    """The whole fitted model. A bundle stores these under their field names."""
+
+    longest_gram: Ints
+    idf: NDArray[np.float16]
+    """One entry a hash bucket; 0 for those too rare in training to be used."""
+    svm_weights: NDArray[np.int8]
+    """Buckets by outputs."""
+    svm_scales: Floats
+    svm_biases: Floats
+    forest_buckets: Ints
+    """The buckets that the trees test."""
+    forest_roots: Ints
+    """Outputs by trees: the first node of each."""
+    forest_nodes: Ints
+    """For each node: its place in `forest_buckets` (-1 for a leaf), its left and right child."""
+    forest_values: Floats
+    """For each node: its threshold, or a leaf's share of positive rows."""
+    svm_blend: Floats
+    forest_blend: Floats
+    shares: Floats
+    """The softmax of the SVM's and the forest's validation accuracy, for each output."""
+
+    def consistent(self, outputs: int) -> bool:
+        """Whether every index stays inside its array. The kernels do not check."""
+        nodes, buckets = self.forest_nodes, len(self.idf)
+        inner = np.flatnonzero(nodes[:, 0] >= 0)
+        return bool(
+            buckets.bit_count() == 1
+            and 0 < self.longest_gram[0] <= 16
+            and self.svm_weights.shape == (buckets, outputs)
+            and len(self.forest_roots) == outputs
+            and nodes.shape == (len(self.forest_values), 3)
+            and ((self.forest_buckets >= 0) & (self.forest_buckets < buckets)).all()
+            and ((self.forest_roots >= 0) & (self.forest_roots < len(nodes))).all()
+            and (nodes[:, 0] < len(self.forest_buckets)).all()
+            and ((nodes[inner, 1:] > inner[:, None]) & (nodes[inner, 1:] < len(nodes))).all()
+        )
+
+
+@dataclass(frozen=True)
+class SvmRf:
+    arrays: SvmRfArrays
+    labels: Labels
+
+    @cached_property
+    def _idf(self) -> Floats:
+        return self.arrays.idf.astype(np.float32)
+
+    @cached_property
+    def _slots(self) -> Ints:
+        """For each bucket, its place in `forest_buckets`. All others share one spare place."""
+        used = self.arrays.forest_buckets
+        slots = np.full(len(self._idf), len(used), dtype=np.int32)
+        slots[used] = np.arange(len(used))
+        return slots
+
+    def parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        """The SVM's margins and the forest's mean votes, before calibration."""
+        model = self.arrays
+        features = count_grams(texts, int(model.longest_gram[0]), len(model.idf).bit_length() - 1)
+        weigh(*features, self._idf)
+        margins = _multiply(*features, model.svm_weights) * model.svm_scales + model.svm_biases
+        forest = model.forest_roots, model.forest_nodes, model.forest_values
+        return margins, _vote(*features, self._slots, len(model.forest_buckets), *forest)
+
+    def logits(self, texts: Sequence[str]) -> Floats:
+        """One row a normalised window."""
+        margins, votes = self.parts(texts)
+        svm = self.labels.probabilities(Blend(self.arrays.svm_blend)(margins))
+        forest = self.labels.probabilities(Blend(self.arrays.forest_blend)(vote_logits(votes)))
+        return self.labels.logits(self.arrays.shares[0] * svm + self.arrays.shares[1] * forest)
+
+
+def vote_logits(votes: Floats) -> Floats:
+    """Log-odds of a forest's votes, smoothed because they reach 0 and 1."""
+    return np.log((votes + np.float32(1e-3)) / (1 - votes + np.float32(1e-3)))
+
+
+@kernel
+def _multiply(
+    values: Floats, columns: Ints, bounds: NDArray[np.int64], weights: NDArray[np.int8]
+) -> Floats:
+    sums = np.zeros((len(bounds) - 1, weights.shape[1]), np.float32)
+    for row in range(len(sums)):
+        for at in range(bounds[row], bounds[row + 1]):
+            for output in range(weights.shape[1]):
+                sums[row, output] += values[at] * weights[columns[at], output]
+    return sums
+
+
+@kernel
+def _vote(
+    values: Floats,
+    columns: Ints,
+    bounds: NDArray[np.int64],
+    slots: Ints,
+    used: int,
+    roots: Ints,
+    nodes: Ints,
+    node_values: Floats,
+) -> Floats:
+    votes = np.zeros((len(bounds) - 1, len(roots)), np.float32)
+    dense = np.empty(used + 1, np.float32)
+    for row in range(len(votes)):
+        dense[:] = 0
+        for at in range(bounds[row], bounds[row + 1]):
+            dense[slots[columns[at]]] = values[at]
+        for output in range(len(roots)):
+            for root in roots[output]:
+                node = root
+                while nodes[node, 0] >= 0:
+                    if dense[nodes[node, 0]] <= node_values[node]:
+                        node = nodes[node, 1]
+                    else:
+                        node = nodes[node, 2]
+                votes[row, output] += node_values[node] / roots.shape[1]
+    return votes
