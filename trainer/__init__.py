@@ -1,0 +1,1 @@
+"""Corpora, recipes, training, evaluation and reports. Serving never imports this."""

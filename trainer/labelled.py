@@ -1,0 +1,101 @@
+"""Reading the labels of a user's own rows. docs/training.md shows each form."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from elek.core.errors import InputError
+from elek.models.labels import NEUTRAL, OFFENSIVE, Labels
+from elek.models.language import detect
+from elek.trainer.dataset import ABUSE, Row, split_by_hash
+
+MOST_LABELS = 100
+
+_HARMLESS = re.compile(
+    r"neutral|harmless|normal|clean|safe|benign|neither|none|ok|no|false|0|no[nt][ _-].+"
+)
+_MARKS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+log = logging.getLogger(__name__)
+
+
+class Labelled(NamedTuple):
+    """A text, its cells under the label columns, and where it stood."""
+
+    text: str
+    cells: Mapping[str, object]
+    origin: str
+
+
+def interpret(
+    items: Iterable[Labelled], columns: Sequence[str], harmless: str | None
+) -> tuple[list[Row], Labels]:
+    """One column names each row's labels. Several columns are one category each: 1, 0 or empty."""
+    items = list(items)
+    if len(columns) > 1:
+        labels = Labels(categories=tuple(columns))
+        known = [_from_marks(item) for item in items]
+    else:
+        named = [_names(item.cells[columns[0]]) for item in items]
+        labels = _label_space(named, columns[0], harmless)
+        known = [_from_names(names, labels) for names in named]
+    if empty := [item.origin for item, facts in zip(items, known, strict=True) if not facts]:
+        log.warning("%d rows have no label and are left out; the first is %s", len(empty), empty[0])
+    rows = [
+        Row(item.text, facts, split_by_hash(item.text), corpus="data", language=detect(item.text))
+        for item, facts in zip(items, known, strict=True)
+        if facts
+    ]
+    return rows, labels
+
+
+def _names(cell: object) -> list[str]:
+    parts = cell if isinstance(cell, list) else re.split("[|;,]", "" if cell is None else str(cell))
+    # A spreadsheet may have turned 1 into 1.0.
+    names = (re.sub(r"^(\d+)\.0$", r"\1", str(part).strip().casefold()) for part in parts)
+    return [name for name in names if name]
+
+
+def _label_space(named: Sequence[list[str]], column: str, harmless: str | None) -> Labels:
+    counts = Counter(name for names in named for name in names)
+    if not counts:
+        raise InputError(
+            f"no row has a value under {column!r}; name the column with --label-column"
+        )
+    if len(counts) > MOST_LABELS:
+        raise InputError(f"{column!r} holds {len(counts):,} labels, and the limit is {MOST_LABELS}")
+    exclusive = all(len(names) <= 1 for names in named)
+    found = _names(harmless) or [name for name in counts if _HARMLESS.fullmatch(name)]
+    if not found and counts.keys() <= {OFFENSIVE, "1"}:
+        found = [NEUTRAL]
+    if len(found) != 1 or (harmless and found[0] not in counts):
+        listed = ", ".join(repr(name[:40]) for name in sorted(counts))
+        raise InputError(f"say with --harmless which label means no abuse: {listed}")
+    left_out = {found[0]} if exclusive else {found[0], OFFENSIVE}
+    categories = tuple(sorted(counts.keys() - left_out))
+    return Labels(categories=categories, exclusive=exclusive, harmless=found[0])
+
+
+def _from_names(names: list[str], labels: Labels) -> dict[str, bool]:
+    if not names:
+        return {}
+    if names == [OFFENSIVE] and not labels.exclusive:
+        return {ABUSE: True}
+    abusive = any(name != labels.harmless for name in names)
+    return {ABUSE: abusive} | {category: category in names for category in labels.categories}
+
+
+def _from_marks(item: Labelled) -> dict[str, bool]:
+    known = {}
+    for column, cell in item.cells.items():
+        for mark in _names(cell):
+            if mark not in _MARKS:
+                raise InputError(
+                    f"{item.origin}: {column!r} must be 1, 0 or empty, not {mark[:40]!r}"
+                )
+            known[column] = _MARKS[mark]
+    if any(known.values()) or len(known) == len(item.cells):
+        known[ABUSE] = any(known.values())
+    return known
