@@ -1,0 +1,1 @@
+"""Where posts come from, and the loop that moves them on."""

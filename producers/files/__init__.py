@@ -1,0 +1,1 @@
+"""The one reader of archives, for every command that takes a file."""

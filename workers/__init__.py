@@ -1,0 +1,1 @@
+"""The stages between a post and an alert: inference, its cache, and the Kafka consumer."""

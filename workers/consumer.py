@@ -1,0 +1,160 @@
+"""The Kafka worker. `_Session.step` alone owns the order of consume, publish, confirm, commit."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from typing import Any
+
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata
+from kafka import errors as kafka_errors
+
+from elek.core.batches import BATCH_ITEMS
+from elek.core.errors import BrokerError, InputError
+from elek.core.kafka import Broker, KafkaSink
+from elek.core.records import DeadLetter, Post, parse_object
+from elek.core.seams import Sink
+
+# With a shorter wait kafka-python 3.0 can join its group and never get partitions.
+_POLL_MS = 1000
+_SESSION_MS = 10_000
+_PAUSE_BEFORE_RETRY = 2.0
+
+log = logging.getLogger(__name__)
+
+
+def consume(broker: Broker, stage: Callable[[Sink], Sink], stop: threading.Event) -> None:
+    """Feed posts to `stage(sink)` until `stop` is set, finishing the batch in hand.
+
+    After a broker's failure it starts afresh from the committed offsets: posts may then be scored
+    twice, under the same event id, but none is skipped.
+    """
+    while not stop.is_set():
+        try:
+            with KafkaSink(broker) as sink, closing(_Session(broker, stage(sink))) as session:
+                while not stop.is_set():
+                    with broker.attempt("read from"):
+                        session.step()
+        except BrokerError as error:
+            log.warning("%s; trying again", error)
+            stop.wait(_PAUSE_BEFORE_RETRY)
+
+
+def _decode(message: Any) -> Post | DeadLetter:
+    try:
+        return Post.parse(parse_object(message.value))
+    except InputError as error:
+        origin = f"{message.topic} partition {message.partition} offset {message.offset}"
+        return DeadLetter.of(str(error), origin, message.value)
+
+
+class _Membership(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.waiting_since: float | None = time.monotonic()
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self.waiting_since = self.waiting_since or time.monotonic()
+
+    def on_partitions_assigned(self, assigned: set[object]) -> None:
+        self.waiting_since = None
+        log.info("reading %d partitions", len(assigned))
+
+
+class _Session:
+    """One membership of the workers' group."""
+
+    def __init__(self, broker: Broker, stage: Sink) -> None:
+        self._broker = broker
+        self._stage = stage
+        self._interval = broker.settings.kafka_poll_interval
+        self._membership = _Membership()
+        self._heard = time.monotonic()
+        self._scoring = ThreadPoolExecutor(1, thread_name_prefix="elek-batch")
+        with broker.attempt("reach"):
+            self._consumer = KafkaConsumer(
+                **broker.options,
+                group_id=broker.name("workers"),
+                enable_auto_commit=False,
+                # Any other choice would pass over expired posts in silence.
+                auto_offset_reset="none",
+                allow_auto_create_topics=False,
+                max_poll_records=BATCH_ITEMS,
+                max_poll_interval_ms=int(self._interval * 1000),
+                session_timeout_ms=_SESSION_MS,
+                heartbeat_interval_ms=1000,
+            )
+            self._consumer.subscribe([broker.topic(Post)], listener=self._membership)
+
+    def step(self) -> None:
+        batch = self._poll()
+        if not batch:
+            self._check_alive()
+            return
+        records = [_decode(message) for messages in batch.values() for message in messages]
+        self._await(self._scoring.submit(self._stage.publish, records))
+        self._commit({partition: messages[-1].offset + 1 for partition, messages in batch.items()})
+
+    def _poll(self) -> dict[Any, list[Any]]:
+        try:
+            batch: dict[Any, list[Any]] = self._consumer.poll(_POLL_MS)
+        except (kafka_errors.NoOffsetForPartitionError, kafka_errors.OffsetOutOfRangeError):
+            self._restart(self._consumer.assignment())
+            return {}
+        return batch
+
+    def _restart(self, partitions: Iterable[Any]) -> None:
+        """Go to each partition's first unread post, and report those that have expired."""
+        timeout = self._broker.timeout_ms
+        firsts = self._consumer.beginning_offsets(list(partitions), timeout)
+        ends = self._consumer.end_offsets(list(firsts), timeout)
+        moved = {}
+        for partition, first in firsts.items():
+            committed = self._consumer.committed(partition, timeout_ms=timeout)
+            if committed is not None and first <= committed <= ends[partition]:
+                self._consumer.seek(partition, committed)
+                continue
+            if (lost := first - (committed or 0)) > 0:
+                origin = f"{partition.topic} partition {partition.partition} before offset {first}"
+                log.error("%d posts expired unread and are lost: %s", lost, origin)
+                self._stage.publish([DeadLetter.of(f"{lost} posts expired unread", origin)])
+            self._consumer.seek(partition, first)
+            moved[partition] = first
+        self._commit(moved)
+
+    def _await(self, work: Future[None]) -> None:
+        """Keep polling, with nothing taken, so that a slow batch does not cost the membership."""
+        wait([work], timeout=min(self._interval / 3, 10))
+        while not work.done():
+            self._consumer.pause(*self._consumer.assignment())
+            for partition, messages in self._poll().items():
+                self._consumer.seek(partition, messages[0].offset)
+        self._consumer.resume(*self._consumer.paused())
+        work.result()
+
+    def _commit(self, offsets: dict[Any, int]) -> None:
+        ours = self._consumer.assignment()
+        kept = {
+            at: OffsetAndMetadata(offset, "", -1) for at, offset in offsets.items() if at in ours
+        }
+        try:
+            if kept:
+                self._consumer.commit(kept, self._broker.timeout_ms)
+        except (kafka_errors.CommitFailedError, kafka_errors.RebalanceInProgressError):
+            log.info("partitions moved during a batch, so its posts will be scored again")
+        self._heard = time.monotonic()
+
+    def _check_alive(self) -> None:
+        """An empty poll looks the same with no posts, no broker and no membership."""
+        now, waiting_since = time.monotonic(), self._membership.waiting_since
+        if waiting_since and now - waiting_since > 6 * _SESSION_MS / 1000:
+            raise kafka_errors.KafkaTimeoutError("the group has not let this worker in")
+        if now - self._heard > self._broker.settings.kafka_timeout:
+            if partitions := list(self._consumer.assignment()):
+                self._consumer.end_offsets(partitions[:1], self._broker.timeout_ms)
+            self._heard = now
+
+    def close(self) -> None:
+        self._scoring.shutdown()
+        self._consumer.close(autocommit=False, timeout_ms=2000)
