@@ -1,0 +1,5 @@
+"""`python -m elek`."""
+
+from elek.cli.app import main
+
+main()

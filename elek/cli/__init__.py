@@ -1,0 +1,1 @@
+"""Commands and wiring. Each command imports what it needs when it runs, to keep start-up quick."""
