@@ -1,0 +1,123 @@
+"""The packed network against `transformers` and torch's LSTM, and each fast path against it."""
+
+import random
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from elek import ElekError, Moderator
+from elek.models.bert_lstm import engine, kernels
+from elek.models.bert_lstm.attention import attend
+from elek.models.bert_lstm.batching import Packed, token_batches
+from elek.models.bert_lstm.ops import Ops
+from elek.models.bert_lstm.pretrained import Pretrained
+from tests import toy
+
+CPU = torch.device("cpu")
+SEQUENCES = [[0, 5, 9, 2], [0, *range(4, 40), 2], [0, 2]]
+PATHS = [("cpu", "int8"), ("cpu", "bf16"), ("cpu", "fp16"), ("auto", "auto")]
+PATHS += [("cuda", "fp16"), ("cuda", "fp32")] if torch.cuda.is_available() else []
+
+
+def scores(moderator, texts):
+    return np.array([[v.score, *v.categories.values()] for v in moderator.score(texts)])
+
+
+@pytest.mark.parametrize(
+    "kind", ["bert", "distilbert", "electra", "roberta", "xlm-roberta", "camembert"]
+)
+@torch.no_grad()
+def test_the_encoder_agrees_with_transformers(kind, tmp_path):
+    theirs = toy.save_encoder(tmp_path, kind)
+    ours = Pretrained.find(str(tmp_path)).network(outputs=2)
+    expected = [theirs(torch.tensor([ids])).last_hidden_state[0] for ids in SEQUENCES]
+    found = ours.encode(Packed.of(SEQUENCES, CPU), Ops())
+    torch.testing.assert_close(found, torch.cat(expected), atol=1e-4, rtol=0)
+
+
+def test_an_encoder_of_another_design_is_refused(tmp_path):
+    toy.save_encoder(tmp_path, hidden_act="relu")
+    with pytest.raises(ElekError, match="not supported"):
+        Pretrained.find(str(tmp_path)).network(outputs=2)
+
+
+@torch.no_grad()
+def test_the_lstm_agrees_with_torch_on_each_sequence_alone(encoder):
+    network = Pretrained.find(str(encoder)).network(outputs=2)
+    lstm = torch.nn.LSTM(network.shape.width, 256)
+    lstm.weight_ih_l0, lstm.bias_ih_l0 = network.gates.weight, network.gates.bias
+    lstm.weight_hh_l0, lstm.bias_hh_l0 = network.recurrent.weight, network.recurrent.bias
+    inputs = [torch.randn(len(ids), network.shape.width) for ids in SEQUENCES]
+    gates = network.gates(torch.cat(inputs))
+    found = Ops().lstm_max(gates, network.recurrent, Packed.of(SEQUENCES, CPU))
+    torch.testing.assert_close(found, torch.stack([lstm(x)[0].amax(dim=0) for x in inputs]))
+
+
+@torch.no_grad()
+def test_tokens_past_the_last_position_are_still_read(encoder):
+    network = Pretrained.find(str(encoder)).network(outputs=2)
+    first, second = network(Packed.of([[5] * 200 + [6], [5] * 200 + [7]], CPU), Ops())
+    assert not torch.allclose(first, second)
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.sampled_from([3, 8, 32]))
+def test_the_attention_kernel_agrees_with_torch(lengths, size):
+    batch = Packed.of([[0] * length for length in lengths], CPU)
+    qkv = 3 * torch.randn(sum(lengths), 6 * size, generator=torch.Generator().manual_seed(size))
+    found = attend(qkv.numpy(), batch.lengths.numpy(), 2)
+    np.testing.assert_allclose(found, Ops().attention(qkv, batch, 2), atol=1e-3)
+
+
+def test_the_gelu_kernel_agrees_with_torch():
+    sums = np.arange(-30_000, 30_000, dtype=np.int32).reshape(1, -1)
+    outputs = np.zeros((3, sums.size), dtype=np.float32)
+    outputs[0] = 1
+    found = kernels.restore_gelu(sums, np.array([[1e-3, 0]], dtype=np.float32), outputs)
+    np.testing.assert_allclose(found, torch.nn.functional.gelu(torch.tensor(sums / 1e3)), atol=2e-5)
+
+
+@given(st.lists(st.integers(1, 600), max_size=40))
+def test_batches_hold_every_row_once_within_the_budget(lengths):
+    batches = list(token_batches(lengths, range(len(lengths)), 512))
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert all(len(batch) == 1 or sum(lengths[row] for row in batch) <= 512 for batch in batches)
+
+
+@pytest.mark.parametrize(("device", "precision"), PATHS)
+def test_a_fast_path_agrees_with_fp32_in_any_batch(bundle, device, precision):
+    texts = [text for text, _ in toy.labelled(200, seed=7)]
+    texts.append(" ".join(toy.sentence(random.Random(seed)) for seed in range(60)))
+    expected = scores(Moderator.load(bundle, cascade=False, device="cpu", precision="fp32"), texts)
+    fast = Moderator.load(bundle, cascade=False, device=device, precision=precision)
+    assert precision in ("auto", fast.ensemble.scorers["bert-lstm"].path.precision)
+    assert np.abs(scores(fast, texts) - expected).max() < 0.02
+    assert np.abs(np.vstack([scores(fast, [text]) for text in texts]) - expected).max() < 0.02
+
+
+def test_a_path_that_is_wrong_on_this_machine_is_not_used(bundle, monkeypatch, caplog):
+    monkeypatch.setattr(torch, "_int_mm", lambda a, b: torch.full((len(a), b.shape[1]), 9**7).int())
+    monkeypatch.setattr(engine, "_PROBES", [toy.CLEAN, toy.INSULT])
+    moderator = Moderator.load(bundle, device="cpu", precision="int8")
+    assert moderator.ensemble.scorers["bert-lstm"].path.precision == "fp32"
+    assert "int8 disagrees" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("int8", "bf16", "chosen"),
+    [(True, True, "int8"), (False, True, "bf16"), (False, False, "fp32")],
+)
+def test_the_path_follows_what_the_cpu_has(bundle, monkeypatch, int8, bf16, chosen):
+    monkeypatch.setattr(engine, "has_int8", lambda: int8)
+    monkeypatch.setattr(engine, "has_bf16", lambda _: bf16)
+    assert (
+        Moderator.load(bundle, device="cpu").ensemble.scorers["bert-lstm"].path.precision == chosen
+    )
+
+
+def test_loading_leaves_the_programs_own_torch_threads_alone(bundle):
+    before = torch.get_num_threads()
+    Moderator.load(bundle).score([toy.INSULT])
+    assert torch.get_num_threads() == before

@@ -1,0 +1,35 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from elek.models.windows import cut, widths, worst
+
+TEXTS = st.lists(st.sampled_from(["a", "word ", "сөз ", "字", "句子,", "x" * 40]), max_size=300)
+
+
+@given(TEXTS.map("".join), st.integers(48, 300))
+def test_windows_cover_the_text_and_overlap(text, width):
+    stretches = list(cut(text, width))
+    assert (stretches[0][0], stretches[-1][1]) == (0, len(text))
+    assert all(widths(text[start:end]).sum() <= width for start, end in stretches)
+    for (start, end), (next_start, next_end) in pairwise(stretches):
+        assert start < next_start
+        assert end <= next_end
+        assert widths(text[next_start:end]).sum() >= width // 3
+
+
+def test_edges_fall_between_words():
+    text = " ".join(f"word{number}" for number in range(400))
+    windows = [text[start:end].split() for start, end in cut(text, 300)]
+    assert {word for window in windows for word in window} == set(text.split())
+
+
+def test_the_work_grows_with_the_length_and_no_faster():
+    assert len(list(cut("word " * 20_000, 300))) < 100_000 / 150
+
+
+def test_each_text_gets_its_own_worst_window():
+    abuse = np.array([0.1, 0.9, 0.3, 0.2, 0.5, 0.6], dtype=np.float32)
+    assert worst(abuse, np.array([0, 3, 4])).tolist() == [1, 3, 5]
