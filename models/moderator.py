@@ -95,14 +95,14 @@ class Moderator:
         try:
             return self._read(texts)
         except Exception as error:
-            self._check_health()
+            self.check_health()
             if len(texts) > 1:
                 half = len(texts) // 2
                 return [*self._read_each(texts[:half]), *self._read_each(texts[half:])]
             # Only the kind of error: its message could quote the text.
             return [f"the model failed on this text ({type(error).__name__})"] * len(texts)
 
-    def _check_health(self) -> None:
+    def check_health(self) -> None:
         """A broken model must stop the work, not turn every post into an error."""
         try:
             for scorer in self.ensemble.scorers.values():

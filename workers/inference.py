@@ -1,11 +1,12 @@
 """The inference stage: posts in, verdicts and alerts out. It is the same with and without Kafka."""
 
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from elek.core.authors import Authors
-from elek.core.records import Alert, DeadLetter, Post, Record, Verdict
+from elek.core.records import Alert, DeadLetter, Post, Record
 from elek.core.seams import Sink
 from elek.models.moderator import Moderator
 
@@ -14,21 +15,12 @@ from elek.models.moderator import Moderator
 class Tally:
     """What has been confirmed downstream so far."""
 
-    posts: Counter[str | None] = field(default_factory=Counter)
-    """By language."""
-    flagged: Counter[str | None] = field(default_factory=Counter)
-    scored_by: Counter[str | None] = field(default_factory=Counter)
-    dead_letters: int = 0
+    kinds: Counter[type] = field(default_factory=Counter)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, records: Sequence[Record]) -> None:
-        for record in records:
-            if isinstance(record, DeadLetter):
-                self.dead_letters += 1
-            elif isinstance(record, Alert):
-                self.flagged[record.language] += 1
-            elif isinstance(record, Verdict):
-                self.posts[record.language] += 1
-                self.scored_by[record.scored_by] += 1
+        with self._lock:
+            self.kinds.update(map(type, records))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -14,11 +14,16 @@ from pydantic import Field, FilePath, SecretStr, ValidationError, field_validato
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from elek.core.errors import SettingsError, describe
+from elek.core.source_settings import PLATFORMS, SourceSettings
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
+
+
+def settings_file() -> Path:
+    return Path(os.environ.get("ELEK_CONFIG") or "elek.toml")
 
 
 class Settings(BaseSettings):
@@ -27,6 +32,8 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("elek"))
     database: SecretStr | None = None
     author_key: SecretStr | None = None
+
+    sources: tuple[SourceSettings, ...] = ()
 
     model: str | None = None
     threshold: float | None = Field(default=None, gt=0, le=1)
@@ -68,11 +75,10 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls) -> "Settings":
-        """Read the file that `ELEK_CONFIG` names, or `elek.toml` here if there is one."""
-        named = os.environ.get("ELEK_CONFIG")
-        path = Path(named or "elek.toml")
+        """From the file, if there is one, and the environment."""
+        path = settings_file()
         stored = {}
-        if named or path.exists():
+        if os.environ.get("ELEK_CONFIG") or path.exists():
             try:
                 stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             except (OSError, ValueError) as error:
@@ -85,12 +91,19 @@ class Settings(BaseSettings):
             return type(self)(**(vars(self) | changes)) if changes else self
 
 
-@contextmanager
-def _explained(keys: Iterable[str], where: str) -> Iterator[None]:
+def _refuse_unknown(keys: Iterable[str], known: Collection[str], where: str) -> None:
     for key in keys:
-        if key not in Settings.model_fields:
-            [nearest] = difflib.get_close_matches(key.lower(), Settings.model_fields, 1, cutoff=0)
+        if key not in known:
+            [nearest] = difflib.get_close_matches(key.lower(), known, 1, cutoff=0)
             raise SettingsError(f"unknown setting {key!r}{where}; the nearest one is {nearest!r}")
+
+
+@contextmanager
+def _explained(given: dict[str, Any], where: str) -> Iterator[None]:
+    _refuse_unknown(given, Settings.model_fields, where)
+    for source in given["sources"] if isinstance(given.get("sources"), list) else ():
+        if isinstance(source, dict) and (kind := PLATFORMS.get(str(source.get("platform")))):
+            _refuse_unknown(source, kind.model_fields, f" for {source['platform']}{where}")
     try:
         yield
     except ValidationError as error:

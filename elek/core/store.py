@@ -1,10 +1,11 @@
-"""The store: verdicts, alerts, dead letters and cursors, in SQLite.
+"""The store: verdicts, alerts, dead letters, and sources' cursors and health, in SQLite.
 
 Of these only an alert holds a post's text.
 """
 
 import hashlib
 import json
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from alembic.util import CommandError
 from sqlalchemy.dialects.sqlite import insert
 
 from elek.core.errors import SettingsError, StoreError
+from elek.core.health import Health
 from elek.core.records import Alert, DeadLetter, Record, Verdict
 from elek.core.settings import Settings
 
@@ -46,6 +48,12 @@ _CURSORS = sa.Table(
     sa.Column("source", sa.Text, primary_key=True),
     sa.Column("cursor", sa.Text, nullable=False),
 )
+_HEALTH = sa.Table(
+    "source_health",
+    METADATA,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("health", sa.Text, nullable=False),
+)
 
 
 def locate(settings: Settings) -> Path:
@@ -64,6 +72,7 @@ class Store:
     def __init__(self, path: Path, on_alert: Callable[[Alert], None] = lambda _: None) -> None:
         self.path = path
         self._on_alert = on_alert
+        self._telling = threading.Lock()
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)
@@ -74,6 +83,7 @@ class Store:
             connect_args={"timeout": 30, "isolation_level": None},
             json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
             hide_parameters=True,
+            max_overflow=-1,
         )
         sa.event.listen(self._engine, "connect", _use_write_ahead_log)
         sa.event.listen(self._engine, "begin", _begin)
@@ -107,19 +117,32 @@ class Store:
                     adding = insert(table).on_conflict_do_nothing().returning(table.c.id)
                     new = set(connection.scalars(adding, rows))
                     alerts += [by_id[id_] for id_ in by_id if kind is Alert and id_ in new]
-        for alert in alerts:
-            self._on_alert(alert)
+        with self._telling:
+            for alert in alerts:
+                self._on_alert(alert)
 
     def cursor(self, source: str) -> str | None:
-        saved = sa.select(_CURSORS.c.cursor).where(_CURSORS.c.source == source)
-        with self._transaction() as connection:
-            cursor: str | None = connection.scalar(saved)
-        return cursor
+        return self._get(_CURSORS.c.cursor, source)
 
     def save_cursor(self, source: str, cursor: str) -> None:
-        saving = insert(_CURSORS).values(source=source, cursor=cursor)
+        self._set(_CURSORS.c.cursor, source, cursor)
+
+    def health(self, source: str) -> Health | None:
+        saved = self._get(_HEALTH.c.health, source)
+        return Health.model_validate_json(saved) if saved else None
+
+    def save_health(self, health: Health) -> None:
+        self._set(_HEALTH.c.health, health.source, health.model_dump_json())
+
+    def _get(self, column: Any, source: str) -> str | None:
         with self._transaction() as connection:
-            connection.execute(saving.on_conflict_do_update(set_={"cursor": cursor}))
+            value: str | None = connection.scalar(sa.select(column).filter_by(source=source))
+        return value
+
+    def _set(self, column: Any, source: str, value: str) -> None:
+        saving = insert(column.table).values({"source": source, column.name: value})
+        with self._transaction() as connection:
+            connection.execute(saving.on_conflict_do_update(set_={column.name: value}))
 
     def __enter__(self) -> Self:
         return self

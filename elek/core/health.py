@@ -1,0 +1,34 @@
+"""How a live source is doing, as it is stored for `elek doctor`."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+State = Literal["ok", "waiting", "failing", "unavailable", "ended", "stopped"]
+
+_FAILING_FOR_LONG = timedelta(minutes=15)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Health(BaseModel):
+    source: str
+    state: State = "ok"
+    detail: str = ""
+    since: datetime = Field(default_factory=now)
+    """When it entered this state."""
+    last_post: datetime = Field(default_factory=now)
+    """When it last gave a post, or else when it was first read."""
+    last_gap: str | None = None
+
+    def concern(self, silent_hours: float) -> str | None:
+        """What a person should know, if anything."""
+        failing = self.state == "failing" and now() - self.since > _FAILING_FOR_LONG
+        if failing or self.state in ("unavailable", "stopped"):
+            return f"{self.state} since {self.since:%Y-%m-%d %H:%M} UTC: {self.detail}"
+        if self.state != "ended" and now() - self.last_post > timedelta(hours=silent_hours):
+            return f"silent since {self.last_post:%Y-%m-%d %H:%M} UTC"
+        return None

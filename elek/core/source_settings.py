@@ -1,0 +1,109 @@
+"""The `[[sources]]` of `elek.toml`: one credential each, and what to read with it."""
+
+import os
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+
+
+class _Source(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    targets: ClassVar[tuple[str, ...]] = ()
+    """The fields of which at least one must be filled."""
+
+    token: SecretStr
+    poll_seconds: float = Field(default=60, gt=0)
+    backfill_days: float = Field(default=3, ge=0, le=36_500)
+    silent_hours: float = Field(default=24, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _token_from_environment(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and not fields.get("token"):
+            variable = token_variable(fields["platform"])
+            if not os.environ.get(variable):
+                raise ValueError(f"it has no token, and {variable} is not set")
+            return fields | {"token": os.environ[variable]}
+        return fields
+
+    @field_validator("token")
+    @classmethod
+    def _fit_for_a_request(cls, token: SecretStr) -> SecretStr:
+        stripped = token.get_secret_value().strip()
+        if not (stripped.isascii() and stripped.isprintable()):
+            raise ValueError("it holds a line break or another character that no token has")
+        return SecretStr(stripped)
+
+    @model_validator(mode="after")
+    def _has_a_target(self) -> Self:
+        if self.targets and not any(getattr(self, name) for name in self.targets):
+            raise ValueError(f"it names nothing to read: set {' or '.join(self.targets)}")
+        return self
+
+
+def token_variable(platform: str) -> str:
+    return f"ELEK_{platform.upper()}_TOKEN"
+
+
+class YouTubeSettings(_Source):
+    targets = ("videos", "channels", "live_chats", "searches")
+
+    platform: Literal["youtube"]
+    api_url: HttpUrl = HttpUrl("https://youtube.googleapis.com/youtube/v3/")
+    videos: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    live_chats: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ()
+    daily_units: int = Field(default=10_000, ge=1)
+    daily_searches: int = Field(default=100, ge=1)
+    live_chat_cost: int = Field(default=5, ge=1)
+
+
+class TelegramSettings(_Source):
+    platform: Literal["telegram"]
+    api_url: HttpUrl = HttpUrl("https://api.telegram.org/")
+    chats: tuple[str, ...] = ()
+
+
+class VkSettings(_Source):
+    targets = ("communities", "walls", "searches")
+
+    platform: Literal["vk"]
+    api_url: HttpUrl = HttpUrl("https://api.vk.ru/method/")
+    communities: tuple[str, ...] = ()
+    walls: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ()
+    monthly_calls: int = Field(default=10_000, ge=1)
+    seconds_between_calls: float = Field(default=0.35, ge=0)
+
+
+class WeiboSettings(_Source):
+    targets = ("searches", "users", "posts")
+
+    platform: Literal["weibo"]
+    api_url: HttpUrl = HttpUrl("https://m.weibo.cn/")
+    searches: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
+    posts: tuple[str, ...] = ()
+    poll_seconds: float = Field(default=300, gt=0)
+    seconds_between_calls: float = Field(default=6, ge=0)
+
+
+PLATFORMS: dict[str, type[_Source]] = {
+    "youtube": YouTubeSettings,
+    "telegram": TelegramSettings,
+    "vk": VkSettings,
+    "weibo": WeiboSettings,
+}
+SourceSettings = Annotated[
+    YouTubeSettings | TelegramSettings | VkSettings | WeiboSettings, Field(discriminator="platform")
+]

@@ -1,0 +1,60 @@
+"""What a live source is, and the pieces that its pages are made of."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from elek.core.errors import InputError
+from elek.core.records import DeadLetter, Post
+from elek.core.seams import Page
+from elek.producers.live.budget import Share
+
+# Stands in for a person's name in a text. The normaliser drops it, as it drops every handle.
+MENTION = "@user"
+GAP = "gap: "
+# What reading JSON of another shape than expected raises.
+ODD_FORM = (InputError, LookupError, TypeError, AttributeError, ValueError)
+
+Item = Post | DeadLetter
+
+
+class Finding(NamedTuple):
+    """One line of `elek doctor`. A problem says how to mend it."""
+
+    ok: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A live `Source`: one target of one platform. Its `pages` are one round of polling."""
+
+    name: str
+    pages: Callable[[str | None], Iterator[Page]]
+    check: Callable[[], Sequence[Finding]]
+    """Tries the credential and the target, and moves no cursor. May raise as `pages` does."""
+    least_pause: Callable[[], float]
+    shares: Sequence[Share] = ()
+
+    def pause(self) -> float:
+        """The seconds to wait after a round."""
+        return max([self.least_pause(), *(share.pause() for share in self.shares)])
+
+
+def gap(source: str, reason: str) -> DeadLetter:
+    """Posts were missed, or may have been. It travels with the posts, so it is as safe as they."""
+    return DeadLetter.of(GAP + reason, source)
+
+
+def odd(origin: str, error: Exception) -> DeadLetter:
+    cause = error if isinstance(error, InputError | KeyError) else type(error).__name__
+    return DeadLetter.of(f"an item has an unexpected form: {cause}", origin)
+
+
+def converted(origin: str, convert: Callable[..., dict[str, Any]], *raw: Any) -> list[Item]:
+    """The post for a platform's object; nothing if it has no text; a dead letter if it is odd."""
+    try:
+        fields = convert(*raw)
+        return [Post.parse(fields)] if fields["text"].strip() else []
+    except ODD_FORM as error:
+        return [odd(origin, error)]

@@ -1,0 +1,138 @@
+"""A bot's one stream of updates, from all the groups and channels that it is in.
+
+Telegram forgets an update once it is asked for a later one. So each round makes a single call,
+with the saved offset, and that offset is saved only after the updates before it are safe.
+"""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from typing import Any
+
+from pydantic import BaseModel
+
+from elek.core.errors import SettingsError
+from elek.core.records import DeadLetter
+from elek.core.seams import Page
+from elek.core.source_settings import TelegramSettings
+from elek.producers.live.feed import Feed, Finding, Item, converted, gap
+from elek.producers.live.http import BETWEEN_LONG_POLLS, LONG_POLL_SECONDS, Http
+from elek.producers.live.reactions import UnavailableError
+from elek.producers.telegram import posts
+from elek.producers.telegram.client import Telegram
+
+_KINDS = ("message", "edited_message", "channel_post", "edited_channel_post")
+_KEPT_FOR = 24 * 3600
+_TOKEN = re.compile(r"(\d+):[\w-]+")
+_PRIVACY = "turn it off with /setprivacy at @BotFather and add the bot to the group again"
+
+
+def telegram_feeds(settings: TelegramSettings, stack: ExitStack) -> Iterator[Feed]:
+    token = settings.token.get_secret_value()
+    if not (parts := _TOKEN.fullmatch(token)):
+        raise SettingsError(
+            "a Telegram token is digits, a colon and letters, as @BotFather gives it"
+        )
+    url = f"{str(settings.api_url).rstrip('/')}/bot{token}"
+    client = Telegram(stack.enter_context(closing(Http(url, token))))
+    bot = _Bot(f"telegram:bot:{parts[1]}", client, [_chat_id(chat) for chat in settings.chats])
+    yield Feed(bot.name, bot.pages, bot.check, lambda: BETWEEN_LONG_POLLS)
+
+
+def _chat_id(given: str) -> str:
+    """A number or an @name, from either of them, a bare name or a link."""
+    name = re.sub(r"^(?:https?://)?t\.me/|^@", "", given.strip()).rstrip("/").lower()
+    if not re.fullmatch(r"-?\d+|\w+", name):
+        raise SettingsError(f"{given!r} is neither a Telegram chat's @name nor its number")
+    return name if name.lstrip("-").isdigit() else f"@{name}"
+
+
+class _Cursor(BaseModel):
+    offset: int | None = None
+    polled: float | None = None
+    known: set[str] = set()
+    """Other ids of the chosen chats, so that a new name or an upgrade does not lose one."""
+    chosen: list[str] = []
+
+
+class _Bot:
+    def __init__(self, name: str, client: Telegram, chats: list[str]) -> None:
+        self.name = name
+        self._client = client
+        self._chats = chats
+
+    def pages(self, saved: str | None) -> Iterator[Page]:
+        cursor = _Cursor.model_validate_json(saved) if saved else _Cursor()
+        if cursor.chosen != self._chats:
+            cursor.chosen, cursor.known = self._chats, set()
+        updates = self._client.call(
+            "getUpdates",
+            offset=cursor.offset,
+            timeout=LONG_POLL_SECONDS,
+            allowed_updates=json.dumps(_KINDS),
+        )
+        items: list[Item] = []
+        if cursor.polled and time.time() - cursor.polled > _KEPT_FOR:
+            since = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(cursor.polled))
+            items.append(gap(self.name, f"not read since {since}, and Telegram keeps 24 hours"))
+        for update in updates:
+            for message in (update[kind] for kind in _KINDS if kind in update):
+                if self._wanted(message, cursor.known):
+                    items += self._read(message, f"{self.name} update {update['update_id']}")
+        # From this batch and not the highest yet: after a quiet week the ids start anywhere.
+        cursor.offset = updates[-1]["update_id"] + 1 if updates else cursor.offset
+        cursor.polled = time.time()
+        yield Page(items, cursor.model_dump_json())
+
+    def _wanted(self, message: dict[str, Any], known: set[str]) -> bool:
+        chat = message.get("chat", {})
+        if not self._chats:
+            return bool(chat.get("type") != "private")
+        moves = [message.get("migrate_to_chat_id"), message.get("migrate_from_chat_id")]
+        ids = {str(each) for each in (chat.get("id"), *moves) if each}
+        if wanted := bool({*ids, f"@{chat.get('username', '').lower()}"} & {*self._chats, *known}):
+            known |= ids
+        return wanted
+
+    def _read(self, message: dict[str, Any], origin: str) -> list[Item]:
+        items = converted(origin, posts.message, message)
+        if not items and "rich_message" in message:
+            return [DeadLetter.of("a rich message, which elek cannot read", origin)]
+        return items
+
+    def check(self) -> list[Finding]:
+        me = self._client.call("getMe")
+        hears_all = bool(me.get("can_read_all_group_messages"))
+        findings = [Finding(True, f"the token belongs to @{me['username']}")]
+        if self._client.call("getWebhookInfo").get("url"):
+            findings.append(Finding(False, "it has a webhook; remove that, or use another bot"))
+        if not self._chats:
+            findings.append(
+                Finding(True, "privacy mode is off")
+                if hears_all
+                else Finding(
+                    False, f"privacy mode hides messages unless it is an admin; {_PRIVACY}"
+                )
+            )
+        return findings + [self._check_chat(chat, me["id"], hears_all) for chat in self._chats]
+
+    def _check_chat(self, chat: str, bot: int, hears_all: bool) -> Finding:
+        try:
+            found = self._client.call("getChat", chat_id=chat)
+            member = self._client.call("getChatMember", chat_id=found["id"], user_id=bot)
+        except UnavailableError as error:
+            return Finding(False, f"{chat}: {error}; add the bot to the chat")
+        if not chat.startswith("@") and str(found["id"]) != chat:
+            return Finding(False, f"{chat} has been upgraded; list it as {found['id']}")
+        if member["status"] == "administrator":
+            may = "may" if member.get("can_delete_messages") else "may not"
+            return Finding(True, f"{chat}: the bot is an admin, and {may} delete messages")
+        if member["status"] in ("left", "kicked") or found["type"] == "channel":
+            return Finding(False, f"{chat}: the bot is not an admin there; add it as one")
+        if hears_all:
+            return Finding(True, f"{chat}: the bot is a member, with privacy mode off")
+        return Finding(
+            False, f"{chat}: privacy mode hides its messages; make it an admin, or {_PRIVACY}"
+        )

@@ -1,0 +1,1 @@
+"""Weibo, through the mobile site's undocumented endpoints. Best effort."""
