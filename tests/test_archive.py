@@ -39,6 +39,7 @@ def texts(entries):
         "Export of 1 May, all channels\n\n" + CLEAN,
         "Comments\n" + CLEAN,
         "sep=,\n" + CLEAN,
+        '"id", "text"\n007, "Сәлем, әлем"\n8, "two\nlines"\n',
         '{"id":"007","text":"Сәлем, әлем"}\n\n{"ID":8,"Message":"two\\nlines"}',
     ],
 )
@@ -82,8 +83,9 @@ def test_extra_cells_are_an_error_and_not_a_cut_text(read):
     assert "3 cells under 2 columns" in entry.error
 
 
-def test_an_unreadable_date_does_not_cost_the_verdict(read, caplog):
-    [entry] = read("id,text,created_at\n5,hello,01/02/2024\n")
+@pytest.mark.parametrize("date", ["01/02/2024", "45366.42"])
+def test_an_unreadable_date_does_not_cost_the_verdict(read, caplog, date):
+    [entry] = read(f"id,text,created_at\n5,hello,{date}\n")
     assert (entry.error, entry.post.id, entry.post.created_at) == (None, "5", None)
     assert "line 2: created_at" in caplog.text
 

@@ -26,7 +26,7 @@ def read(*cells, harmless=None):
 
 
 def test_one_label_a_row_makes_a_single_label_model():
-    known, labels = read("Spam ", "OK", "", "hate")
+    known, labels = read("Spam ", "OK.", "", "ｈａｔｅ")
     assert labels == Labels(categories=("hate", "spam"), exclusive=True, harmless="ok")
     assert [facts[ABUSE] for facts in known] == [True, False, True]
 

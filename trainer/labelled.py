@@ -9,6 +9,7 @@ from typing import NamedTuple
 from elek.core.errors import InputError
 from elek.models.labels import NEUTRAL, OFFENSIVE, Labels
 from elek.models.language import detect
+from elek.models.normalise import fold
 from elek.trainer.dataset import ABUSE, Row, split_by_hash
 
 MOST_LABELS = 100
@@ -53,8 +54,9 @@ def interpret(
 
 def _names(cell: object) -> list[str]:
     parts = cell if isinstance(cell, list) else re.split("[|;,]", "" if cell is None else str(cell))
+    tidied = (fold(str(part)).strip(". ") for part in parts)
     # A spreadsheet may have turned 1 into 1.0.
-    names = (re.sub(r"^(\d+)\.0$", r"\1", str(part).strip().casefold()) for part in parts)
+    names = (re.sub(r"^(\d+)\.0$", r"\1", name) for name in tidied)
     return [name for name in names if name]
 
 

@@ -1,20 +1,23 @@
 """An archive: a file of rows, read as posts."""
 
 import logging
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from elek.core.errors import InputError
-from elek.core.records import Post, parse_object
-from elek.producers.files.delimited import read_delimited
-from elek.producers.files.opening import STANDARD_INPUT, open_lines, undecodable
+from elek.core.records import Post
+from elek.producers.files.exports import recognise
+from elek.producers.files.formats import read_rows
+from elek.producers.files.opening import DAMAGED, STANDARD_INPUT, open_file
 from elek.producers.files.rows import Row, TextColumn, canonical
+from elek.producers.live.feed import ODD_FORM
 
 _POST_FIELDS = ("id", "source", "channel", "author", "url", "created_at", "partial")
+_ROWS_BETWEEN_LOOKS = 256
 
 log = logging.getLogger(__name__)
 
@@ -36,95 +39,110 @@ class Entry(NamedTuple):
         return next((v for k, v in self.cells.items() if canonical(k) == canonical(name)), None)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Archive:
     path: Path
     text_column: str | None = None
     encoding: str | None = None
     replay: bool = False
+    name: str = ""
+    """The channel of rows that name none. By default, the file's name."""
 
-    @property
-    def name(self) -> str:
-        return "stdin" if self.path == STANDARD_INPUT else self.path.name
+    done: float = field(default=0, init=False)
+    """The share of the file that has been read."""
+    textless: int = field(default=0, init=False)
+    """An export's messages that have no text, such as stickers. They yield no entry."""
+
+    def __post_init__(self) -> None:
+        self.name = self.name or ("stdin" if self.path == STANDARD_INPUT else self.path.name)
+        self._warned = self._measures_itself = False
+
+    def fingerprint(self) -> str | None:
+        """Changes whenever the rows might. A pipe has none."""
+        if self.path == STANDARD_INPUT or not self.path.is_file():
+            return None
+        status = self.path.stat()
+        reading = self.name, self.text_column, self.encoding
+        return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns} {reading}"
 
     def entries(self) -> Iterator[Entry]:
         """One for every row that is not empty, in order. Raises `InputError` for a whole file."""
+        self.textless = 0
         try:
-            with open_lines(self.path, self.encoding) as lines:
-                yield from self._entries(self._rows(lines))
+            with open_file(self.path) as file:
+                size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+                rows = read_rows(
+                    file, self.path, TextColumn(self.text_column), self.encoding, self._tell
+                )
+                for number, row in enumerate(rows, 1):
+                    if size and not self._measures_itself and number % _ROWS_BETWEEN_LOOKS == 0:
+                        self.done = file.tell() / size
+                    yield from self._entries(number, row)
+            self.done = 1
+        except DAMAGED as error:
+            raise InputError(f"{self.name}: the file is cut short or damaged: {error}") from None
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror or error}") from None
         except (InputError, UnicodeError) as error:
             raise InputError(f"{self.name}: {error}") from None
 
-    def _rows(self, lines: Iterator[str]) -> Iterator[Row]:
-        start = []
-        for line in lines:
-            start.append(line)
-            if line.strip():
-                break
-        is_json = "".join(start).lstrip().startswith("{")
-        if is_json or self.path.suffix.lower() in (".jsonl", ".ndjson"):
-            return _read_json_lines(chain(start, lines))
-        return read_delimited(chain(start, lines), TextColumn(self.text_column))
+    def _tell(self, done: float) -> None:
+        self.done, self._measures_itself = done, True
 
-    def _entries(self, rows: Iterator[Row]) -> Iterator[Entry]:
-        warned = False
-        for number, row in enumerate(rows, 1):
-            origin = f"{self.name} line {row.line}"
-            fields = {"id": str(number), "channel": self.name, "replay": self.replay}
-            try:
-                if row.error:
-                    raise InputError(row.error)
-                for field, column in _post_columns(tuple(row.cells)):
-                    if row.cells[column] not in ("", None):
-                        fields[field] = row.cells[column]
-                text = row.cells[_text_column(tuple(row.cells), self.text_column)]
-                post, dropped = _post(fields, text)
-            except InputError as error:
-                blank = _post(fields, "")[0]
-                yield Entry(blank, origin, row.cells, str(error))
-                continue
-            if dropped and not warned:
-                log.warning("%s: %s; such values are left out", origin, dropped)
-                warned = True
-            yield Entry(post, origin, row.cells)
+    def _entries(self, number: int, row: Row) -> list[Entry]:
+        origin = f"{self.name} {row.place}"
+        given = {"id": str(number), "channel": self.name, "replay": self.replay}
+        columns, cells = tuple(row.cells), row.cells
+        try:
+            if row.error:
+                raise InputError(row.error)
+            if not self.text_column and (convert := recognise(columns, tuple(row.around))):
+                found = list(convert(cells, row.around))
+                said = [fields for fields in found if fields["text"].strip()]
+                self.textless += len(found) - len(said)
+                posts = [self._post(given, fields, origin) for fields in said]
+            else:
+                fields = {
+                    name: cells[column] for name, column in _columns(columns, self.text_column)
+                }
+                posts = [self._post(given, fields, origin)]
+        except ODD_FORM as error:
+            reason = str(error) if isinstance(error, InputError) else "it has an unexpected form"
+            own_id = next((cells[name] for name in columns if canonical(name) == "id"), None)
+            return [
+                Entry(self._post(given, {"id": own_id, "text": ""}, origin), origin, cells, reason)
+            ]
+        return [Entry(post, origin, cells) for post in posts]
 
-
-def _read_json_lines(lines: Iterator[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                error = undecodable(line)
-                yield Row(number, {} if error else parse_object(line), error)
-            except InputError as refusal:
-                yield Row(number, {}, str(refusal))
-
-
-@lru_cache(maxsize=256)
-def _text_column(columns: tuple[str, ...], given: str | None) -> str:
-    return TextColumn(given).find(columns)
+    def _post(self, given: dict[str, Any], fields: dict[str, Any], origin: str) -> Post:
+        """A field that cannot be read is left out: it must not cost the post its verdict."""
+        if not isinstance(text := fields["text"], str):
+            raise InputError(
+                f"expected text, not {'null' if text is None else type(text).__name__}"
+            )
+        filled = {
+            name: value for name, value in fields.items() if value is not None and value != ""
+        }
+        try:
+            return Post.parse(given | filled | {"text": text})
+        except InputError as error:
+            if not self._warned:
+                log.warning("%s: %s; such values are left out", origin, error)
+            self._warned = True
+        usable = {name: value for name, value in filled.items() if _fits(name, value)}
+        return Post.parse(given | usable | {"text": text})
 
 
 @lru_cache(maxsize=256)
-def _post_columns(columns: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(canonical(column), column) for column in columns if canonical(column) in _POST_FIELDS]
+def _columns(columns: tuple[str, ...], text_column: str | None) -> list[tuple[str, str]]:
+    """Each field of a post that the row has, with its column."""
+    named = [(canonical(column), column) for column in columns if canonical(column) in _POST_FIELDS]
+    return [*named, ("text", TextColumn(text_column).find(columns))]
 
 
-def _post(fields: dict[str, Any], text: object) -> tuple[Post, str | None]:
-    """The post, and why any of its other fields was left out: they must not cost it a verdict."""
-    if not isinstance(text, str):
-        raise InputError(f"expected text, not {'null' if text is None else type(text).__name__}")
+def _fits(name: str, value: object) -> bool:
     try:
-        return Post.parse(fields | {"text": text}), None
-    except InputError as error:
-        usable = {name: value for name, value in fields.items() if _fits(name, value)}
-        return Post.parse({"id": str(fields["id"])[:1024]} | usable | {"text": text}), str(error)
-
-
-def _fits(field: str, value: object) -> bool:
-    try:
-        Post.parse({"id": "0", "text": "", field: value})
+        Post.parse({"id": "0", "text": "", name: value})
     except InputError:
         return False
     return True

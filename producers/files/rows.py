@@ -1,23 +1,31 @@
 """What every format is read into, and the usual names of its columns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from elek.core.errors import InputError
 
 _TEXT = (
     *("text", "message", "comment", "comments", "comment_text", "content", "body", "post", "tweet"),
-    *("текст", "сообщение", "комментарий", "мәтін", "пікір", "文本", "内容", "评论", "正文"),
+    *("live_chat_text", "selftext", "текст", "сообщение", "комментарий", "мәтін", "пікір"),
+    *("文本", "内容", "评论", "评论内容", "正文", "微博正文"),
 )
+_TITLE_LINES = 30
+_LINES_AFTER_TITLE = 5
+
+_Line = TypeVar("_Line")
 
 
 class Row(NamedTuple):
     """One row's cells by column, or the reason why it has none."""
 
-    line: int
+    place: str
+    """Such as "line 7"."""
     cells: dict[str, Any]
     error: str | None = None
+    around: Mapping[str, Any] = {}
+    """In a JSON document, the plain values of the object that holds the row's list."""
 
 
 def canonical(name: str) -> str:
@@ -50,3 +58,27 @@ class TextColumn:
             problem = f"there is no column {self.given!r}"
         listed = ", ".join(repr(column[:40]) for column in (found or columns)[:30])
         raise InputError(f"{problem}; choose one of {listed} with --text-column")
+
+
+def find_header(
+    lines: Iterator[_Line], split: Callable[[_Line], list[str]], text: TextColumn
+) -> tuple[list[_Line], int]:
+    """The lines of a table that were read, and which of them is the header."""
+    seen, widths = [], []
+    alone = None
+    for at, line in enumerate(lines):
+        named = [cell for cell in split(line) if cell]
+        seen.append(line)
+        widths.append(len(named))
+        if text.candidates(named):
+            if len(named) > 1:
+                return seen, at
+            # "Comments" on its own may be the one column, or a title above the real header.
+            alone = at if alone is None else alone
+        if at >= (_TITLE_LINES if alone is None else alone + _LINES_AFTER_TITLE):
+            break
+    if alone is not None:
+        return seen, alone
+    if not any(widths):
+        raise InputError("the file is empty")
+    return seen, next(at for at, width in enumerate(widths) if width >= min(max(widths), 2))

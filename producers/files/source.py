@@ -16,7 +16,7 @@ _PAGES_A_SECOND = 20
 def batches(archive: Archive, skip: int = 0, most: int = BATCH_ITEMS) -> Iterator[list[Entry]]:
     """The archive's entries. From a pipe, each batch is what has come so far."""
     entries = islice(archive.entries(), skip, None)
-    return (batched if archive.path.is_file() else batched_as_ready)(entries, most)
+    return (batched if archive.fingerprint() else batched_as_ready)(entries, most)
 
 
 @dataclass(frozen=True)
@@ -25,30 +25,27 @@ class ArchiveSource:
 
     archive: Archive
     rate: float | None = None
+    bound_for: str = ""
+    """Where the posts go, if not to the store that keeps the cursor."""
 
     @property
     def name(self) -> str:
-        return f"file:{self.archive.path.resolve()}"
+        return f"file:{self.archive.path.resolve()} {self.bound_for}".rstrip()
+
+    def rows_done(self, cursor: str | None) -> int:
+        fingerprint, _, rows = (cursor or "").rpartition(" ")
+        return int(rows) if fingerprint == self.archive.fingerprint() else 0
 
     def pages(self, cursor: str | None) -> Iterator[Page]:
-        state = self._state()
-        saved_state, _, saved_rows = (cursor or "").rpartition(" ")
-        done = skipped = int(saved_rows) if state and saved_state == state else 0
+        fingerprint = self.archive.fingerprint()
+        done = skipped = self.rows_done(cursor)
         most = min(int(self.rate / _PAGES_A_SECOND) + 1, BATCH_ITEMS) if self.rate else BATCH_ITEMS
         started = time.monotonic()
         for batch in batches(self.archive, skipped, most):
             if self.rate:
                 time.sleep(max(started + (done - skipped) / self.rate - time.monotonic(), 0))
             done += len(batch)
-            yield Page([_item(entry) for entry in batch], f"{state} {done}")
-
-    def _state(self) -> str:
-        """All that decides what the rows are. A pipe has no such thing."""
-        if not self.archive.path.is_file():
-            return ""
-        status = self.archive.path.stat()
-        reading = self.archive.text_column, self.archive.encoding
-        return f"{status.st_size} {status.st_mtime_ns} {reading}"
+            yield Page([_item(entry) for entry in batch], f"{fingerprint} {done}")
 
 
 def _item(entry: Entry) -> Post | DeadLetter:

@@ -76,12 +76,14 @@ def sources() -> dict[str, Source]:
     return {name: Source(**source) for name, source in listed.items()}
 
 
+def read_one(name: str, folder: Path) -> Iterator[Row]:
+    sources()[name].fetch(folder / name)
+    return _READERS[name](folder / name)
+
+
 def read(folder: Path) -> list[Row]:
     """Every row of the public corpora and of the project's own examples."""
-    parts = {}
-    for name, source in sources().items():
-        source.fetch(folder / name)
-        parts[name] = _READERS[name](folder / name)
+    parts = {name: read_one(name, folder) for name in sources()}
     for language in LANGUAGES:
         parts[f"{language}_written"] = readers.written(EXAMPLES / f"{language}.tsv")
         parts[f"{language}_identity_check"] = readers.identity_check(
