@@ -176,3 +176,16 @@ def test_posts_that_expired_unread_are_reported(read_before, caplog):
     ]
     assert "4 posts expired unread" in caplog.text
     assert topics.count("verdicts") == read_before + 3
+
+
+def test_a_killed_replay_resumes(elek, spawn, tmp_path):
+    file = toy.write_csv(tmp_path / "posts.csv", toy.labelled(2000))
+    topics.broker().create_topics()
+    first = spawn("replay", file, "--rate", 400)
+    eventually(lambda: topics.count("posts") > 200)
+    first.kill()
+    assert "resuming after" in elek("replay", file).stderr
+    ids = [int(post["id"]) for post in topics.read("posts")]
+    assert set(ids) == set(range(1, 2001))
+    # At most the page that was in flight comes twice.
+    assert len(ids) <= 2021

@@ -1,13 +1,16 @@
 import csv
 import json
+import signal
 import subprocess
 import sys
 
+import pyarrow.parquet
 import pytest
 
 from elek import Moderator, Verdict
 from elek.cli import display
 from tests import toy
+from tests.topics import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +82,59 @@ def test_help_waits_for_no_heavy_library():
         "import sys, elek.cli.app; print(sorted({'numpy', 'pydantic', 'kafka'} & {*sys.modules}))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "tsv", "parquet"])
+def test_each_format_of_a_result_can_keep_the_inputs_columns(elek, tmp_path, suffix):
+    lines = [{"text": toy.INSULT, "likes": 3, "id": "a"}, {"text": "", "note": "=1+1", "likes": -4}]
+    elek(
+        "score",
+        "-",
+        "--keep-columns",
+        "-o",
+        f"out.{suffix}",
+        stdin="\n".join(map(json.dumps, lines)),
+    )
+    assert [path.name for path in tmp_path.glob("out*")] == [f"out.{suffix}"]
+    path = tmp_path / f"out.{suffix}"
+    if suffix == "parquet":
+        first, second = pyarrow.parquet.read_table(path).to_pylist()
+        assert (first["input.likes"], second["input.note"], second["score"]) == (3, "=1+1", None)
+        assert first["spans"] == [{"start": 0, "end": len(toy.INSULT)}]
+    elif suffix.endswith("sv"):
+        content = path.read_text(encoding="utf-8-sig").splitlines()
+        _, second = csv.DictReader(content, delimiter="," if suffix == "csv" else "\t")
+        assert (second["input.likes"], second["input.note"], second["score"]) == ("-4", "'=1+1", "")
+    else:
+        content = path.read_text()
+        rows = json.loads(content) if suffix == "json" else map(json.loads, content.splitlines())
+        assert [row["input"] for row in rows] == lines
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_killed_job_resumes_unless_its_input_changed(elek, spawn, tmp_path, changed):
+    files = [toy.write_csv(tmp_path / f"{name}.csv", toy.labelled(15_000)) for name in "ab"]
+    first, spool = spawn("score", *files, "-o", "out.parquet"), tmp_path / "out.parquet.partial"
+    eventually(lambda: spool.exists() and spool.stat().st_size)
+    first.send_signal(signal.SIGSTOP)
+    assert "another elek is writing" in elek("score", *files, "-o", "out.parquet", status=1).stderr
+    first.kill()
+    first.wait()
+    assert not (tmp_path / "out.parquet").exists()
+    with spool.open("ab") as file:
+        file.write(b'{"id":"half a li')
+    if changed:
+        toy.write_csv(files[0], toy.labelled(15_000, seed=1))
+
+    done = elek("score", *files, "-o", "out.parquet")
+    assert ("resuming after" in done.stderr, "30,000 rows" in done.stderr) == (not changed, True)
+    table = pyarrow.parquet.read_table(tmp_path / "out.parquet", columns=["channel", "id"])
+    expected = [
+        {"channel": f"{name}.csv", "id": str(at + 1)} for name in "ab" for at in range(15_000)
+    ]
+    assert table.to_pylist() == expected
+
+
+def test_a_pipe_without_a_header_is_one_text_a_line(elek):
+    done = elek("score", "-", stdin=f"{toy.CLEAN}, yes\n{toy.INSULT}\n")
+    assert [json.loads(line)["flagged"] for line in done.stdout.splitlines()] == [False, True]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from elek.cli import demo, score, stream, train
+from elek.cli import demo, doctor, init, score, stream, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,7 +18,10 @@ app = typer.Typer(
 for _command in (
     demo.demo,
     score.score,
+    init.init,
+    doctor.doctor,
     stream.run,
+    stream.fetch,
     stream.replay,
     stream.worker,
     train.train,

@@ -17,7 +17,7 @@ def demo(model: options.Model = None) -> None:
     from rich.table import Table
 
     from elek.cli import display
-    from elek.cli.stream import load_moderator, run_locally
+    from elek.cli.wiring import load_moderator, run_locally
     from elek.core.records import Alert
     from elek.core.settings import Settings
     from elek.core.store import Store

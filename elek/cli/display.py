@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from elek.core.records import Alert, Verdict
+from elek.core.records import Alert, DeadLetter, Verdict
 
 if TYPE_CHECKING:
     from elek.workers.inference import Tally
@@ -76,6 +76,6 @@ def print_alert(alert: Alert) -> None:
 
 def summary(tally: "Tally", cache_hits: int) -> str:
     return (
-        f"{tally.posts.total():,} verdicts ({cache_hits:,} from the cache), "
-        f"{tally.flagged.total():,} flagged, {tally.dead_letters:,} dead letters"
+        f"{tally.kinds[Verdict]:,} verdicts ({cache_hits:,} from the cache), "
+        f"{tally.kinds[Alert]:,} flagged, {tally.kinds[DeadLetter]:,} dead letters"
     )

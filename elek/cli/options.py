@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 Files = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="FILE...", help="CSV or JSON-lines files; - is standard input."),
+    typer.Argument(metavar="FILE...", help="Files, exports or folders; - is standard input."),
 ]
 TextColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column of texts, if its name is unusual.")
@@ -26,12 +27,22 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier
 def archives(
     files: list[Path] | None, text_column: str | None, encoding: str | None, *, replay: bool = False
 ) -> list["Archive"]:
-    """Check that every file is there before any is read."""
+    """Open folders out, and check that every file is there before any is read."""
     from elek.core.errors import InputError
     from elek.producers.files.archive import Archive
+    from elek.producers.files.formats import files_in
     from elek.producers.files.opening import STANDARD_INPUT
 
+    paths = []
     for path in files or ():
         if path != STANDARD_INPUT and not path.exists():
             raise InputError(f"there is no file {path}")
-    return [Archive(path, text_column, encoding, replay) for path in files or ()]
+        if not (inside := files_in(path) if path.is_dir() else [path]):
+            raise InputError(f"the folder {path} holds no file that elek reads")
+        paths += inside
+    # A file's name is its channel, so namesakes go by their paths.
+    names = Counter(path.name for path in paths)
+    return [
+        Archive(path, text_column, encoding, replay, str(path) if names[path.name] > 1 else "")
+        for path in paths
+    ]

@@ -1,13 +1,17 @@
 """`elek score`."""
 
-from collections import Counter
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from elek.cli import options
+
+if TYPE_CHECKING:
+    from elek.producers.files.archive import Archive, Entry
 
 
 def score(
@@ -15,62 +19,79 @@ def score(
     *,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="A .jsonl, .csv or .tsv file."),
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="A .jsonl, .json, .csv, .tsv or .parquet file."
+        ),
     ] = None,
     text: Annotated[
         list[str] | None, typer.Option(help="Score this text instead of files.")
     ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep-columns", help="Carry the input's columns into the result.")
+    ] = False,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
     model: options.Model = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Give one verdict for each row, in order."""
-    from elek.cli import display, outputs
+    """Give one verdict for each row, in order. With -o, a run that was cut short resumes."""
+    from elek.cli import display
+    from elek.cli.results import scoring, spool
+    from elek.cli.wiring import load_moderator
     from elek.core.authors import Authors
     from elek.core.errors import InputError, SettingsError
     from elek.core.records import Post, Verdict
     from elek.core.settings import Settings
-    from elek.models.moderator import Moderator
     from elek.producers.files.archive import Entry
-    from elek.producers.files.source import batches
-    from elek.workers import cache
 
     if bool(files) == (text is not None):
         raise SettingsError('give files to score, or else --text "..."')
     settings = Settings.load()
     archives = options.archives(files, text_column, encoding)
     if output:
-        outputs.check(output, files or [], overwrite=overwrite)
+        spool.check(output, [archive.path for archive in archives], overwrite=overwrite)
     typed = [
-        Entry(Post(id=str(at), text=each), "--text", {}) for at, each in enumerate(text or (), 1)
+        Entry(Post(id=str(at), text=each), "", {"text": each})
+        for at, each in enumerate(text or (), 1)
     ]
-    rest = filter(None, chain.from_iterable(map(batches, archives)))
-    # Read before the model loads, so that a file that cannot be used is refused at once.
-    first = typed or next(rest, [])
+    # A file that cannot be used is refused at once, not after the files before it.
+    for archive in archives:
+        if archive.fingerprint():
+            next(archive.entries(), None)
 
-    moderator = Moderator.load(model, settings=settings, cache=cache.configured(settings))
-    authors = Authors(settings)
-    counts: Counter[str] = Counter()
-    with outputs.opened(output, moderator.policy.labels.categories) as write:
-        for batch in chain([first], rest):
-            posts = [authors.hide(entry.post) for entry in batch]
-            verdicts = list(
-                moderator.moderate(
-                    Verdict.of(post, error=f"{entry.origin}: {entry.error}")
-                    if entry.error
-                    else post
-                    for entry, post in zip(batch, posts, strict=True)
-                )
-            )
-            write(verdicts, [post.text for post in posts])
-            counts.update(
-                "error" if v.error else "flagged" if v.flagged else "clean" for v in verdicts
-            )
-        if counts["error"] and counts["error"] == counts.total():
-            raise InputError(f"no row could be scored: {verdicts[0].error}")
-    if files:
-        display.notes.print(
-            f"{counts.total():,} rows: {counts['flagged']:,} flagged, "
-            f"{counts['error']:,} not scored"
+    moderator, summary = load_moderator(model, settings), scoring.Summary()
+
+    def results() -> Iterator[scoring.Scored]:
+        batches = filter(None, chain([typed], _batches(archives, skip=summary.rows)))
+        yield from scoring.scored(batches, moderator, Authors(settings), summary)
+
+    if output:
+        inputs = [archive.fingerprint() for archive in archives]
+        job = repr((inputs, keep, moderator.version, moderator.policy, settings.cascade))
+        categories = moderator.policy.labels.categories
+        with spool.spooled(output, job if inputs and all(inputs) else None, categories) as file:
+            for line in spool.finished_lines(file):
+                summary.add(Verdict.model_validate_json(line))
+            if summary.rows:
+                display.notes.print(f"resuming after {summary.rows:,} rows")
+            scoring.write_lines(scoring.with_progress(results(), archives), file, keep=keep)
+    elif sys.stdout.isatty():
+        scoring.write_table(results())
+    else:
+        scoring.write_lines(
+            scoring.with_progress(results(), archives), sys.stdout.buffer, keep=keep
         )
+
+    if files:
+        described = summary.describe(sum(archive.textless for archive in archives))
+        display.notes.print(*map(display.plain, described.splitlines()), sep="\n")
+    if summary.errors and summary.errors == summary.rows:
+        raise InputError(f"no row could be scored: {summary.first_error}")
+
+
+def _batches(archives: Sequence["Archive"], skip: int) -> Iterator[list["Entry"]]:
+    from elek.producers.files.source import batches
+
+    for batch in chain.from_iterable(map(batches, archives)):
+        yield batch[skip:]
+        skip = max(skip - len(batch), 0)

@@ -1,0 +1,79 @@
+"""What `elek doctor` tries."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from elek.core.errors import ElekError
+from elek.core.health import Health
+from elek.core.kafka import Broker
+from elek.core.settings import Settings
+from elek.core.store import Store, locate
+from elek.models.moderator import Moderator
+from elek.producers.live.feed import ODD_FORM, Finding
+from elek.producers.platforms import open_feeds
+from elek.workers.cache import configured
+
+
+def run(settings: Settings) -> Iterator[tuple[str, Finding]]:
+    """Each part's findings. One that fails keeps no other from being tried."""
+    checks = {"model": _model}
+    checks |= {"Kafka": _kafka} if settings.kafka else {}
+    checks |= {"Redis": _redis} if settings.redis else {}
+    for part, check in checks.items():
+        yield from _attempt(part, partial(check, settings))
+    with ExitStack() as stack:
+        part = "store"
+        try:
+            store = stack.enter_context(Store(locate(settings)))
+            yield part, Finding(True, str(store.path))
+            part = "sources"
+            feeds = stack.enter_context(open_feeds(settings.sources, store))
+        except ElekError as error:
+            yield part, Finding(False, str(error))
+            return
+        if not feeds:
+            yield part, Finding(True, "none is configured; `elek init` adds one")
+        for feed, own in feeds:
+            yield from _attempt(feed.name, feed.check)
+            if health := store.health(feed.name):
+                yield feed.name, _history(health, own.silent_hours)
+
+
+def _attempt(part: str, check: Callable[[], Sequence[Finding]]) -> list[tuple[str, Finding]]:
+    try:
+        return [(part, finding) for finding in check()]
+    except ElekError as error:
+        return [(part, Finding(False, str(error)))]
+    except ODD_FORM as error:
+        return [(part, Finding(False, f"a reply has an unexpected form ({type(error).__name__})"))]
+
+
+def _model(settings: Settings) -> list[Finding]:
+    moderator = Moderator.load(settings=settings)
+    moderator.check_health()
+    return [
+        Finding(True, f"{moderator.version} scores, and flags from {moderator.policy.threshold}")
+    ]
+
+
+def _kafka(settings: Settings) -> list[Finding]:
+    Broker(settings).create_topics()
+    return [
+        Finding(True, f"{settings.kafka} answers, and has the topics {settings.topic_prefix}.*")
+    ]
+
+
+def _redis(settings: Settings) -> list[Finding]:
+    cache = configured(settings)
+    cache.put({"doctor": b"here"})
+    if cache.get(["doctor"]) == [b"here"]:
+        return [Finding(True, "it keeps what it is given")]
+    return [Finding(False, "it keeps nothing, so scoring is slower; start it, or check its URL")]
+
+
+def _history(health: Health, silent_hours: float) -> Finding:
+    concern = health.concern(silent_hours)
+    state = concern or ": ".join(filter(None, [health.state, health.detail]))
+    gap = f"; its last gap: {health.last_gap}" if health.last_gap else ""
+    return Finding(concern is None, f"when last run it was {state}{gap}")

@@ -1,0 +1,1 @@
+"""Where `elek score` puts its verdicts."""
