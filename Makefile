@@ -39,6 +39,7 @@ services-stop: install
 CORPORA ?= corpora
 benchmark: install
 	$(BIN)/python benchmarks/fast_path.py $(CORPORA)
+	$(BIN)/python benchmarks/files.py $(CORPORA)
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \

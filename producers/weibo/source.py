@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from elek.core.source_settings import WeiboSettings
-from elek.producers.live.feed import Feed, Item, converted
+from elek.producers.live.feed import Feed, Item, converted, gap
 from elek.producers.live.http import Http
 from elek.producers.live.reactions import RetryError, WaitError
 from elek.producers.live.sweep import Entry, Listing, Sweep, entries
@@ -98,6 +98,10 @@ class _Lists:
                     yield from entry.open()
                 if not (token := listing.next_token):
                     return
+            if token:
+                yield gap(
+                    self.name, f"post {raw['id']} has over {_COMMENT_PAGES} pages of comments"
+                )
 
         created = posts.moment(raw.get("created_at", ""))
         version = raw.get("text"), raw.get("edit_count"), comments

@@ -14,7 +14,7 @@ from elek.core.errors import SettingsError
 from elek.core.seams import Cursors
 from elek.core.source_settings import YouTubeSettings
 from elek.producers.live.budget import Budget, Share, daily
-from elek.producers.live.feed import Feed, Item, converted
+from elek.producers.live.feed import Feed, Item, converted, gap
 from elek.producers.live.http import Http
 from elek.producers.live.reactions import HOUR, UnavailableError
 from elek.producers.live.sweep import Entry, Listing, Sweep, entries
@@ -152,6 +152,7 @@ class _Lists:
                     yield from chain.from_iterable(entry.open() for entry in threads.entries)
                     if not (token := threads.next_token):
                         return
+                yield gap(self.name, f"video {video} has more threads than a search reads")
 
         # A search says nothing of new comments, so they are read again each time its age doubles.
         age = math.floor(math.log2(max(time.time() - published, HOUR / 2) / HOUR))
