@@ -74,7 +74,8 @@ _FOLDS = _Folds()
 
 def _compose(match: _Match) -> str:
     # Composing comes first, so that и with a breve is й and not и.
-    return _ACCENT.sub("", unicodedata.normalize("NFC", match[0]))
+    # No letter takes more than a few marks, and sorting thousands of them takes quadratic time.
+    return _ACCENT.sub("", unicodedata.normalize("NFC", match[0][:16]))
 
 
 def _join_letters(match: _Match) -> str:

@@ -1,6 +1,8 @@
 """The packed network against `transformers` and torch's LSTM, and each fast path against it."""
 
+import multiprocessing
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -121,3 +123,14 @@ def test_loading_leaves_the_programs_own_torch_threads_alone(bundle):
     before = torch.get_num_threads()
     Moderator.load(bundle).score([toy.INSULT])
     assert torch.get_num_threads() == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_score(bundle):
+    moderator = Moderator.load(bundle, device="cpu")
+    fork = multiprocessing.get_context("fork")
+    child = fork.Process(target=lambda: sys.exit(7 * moderator.score([toy.INSULT])[0].flagged))
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 7

@@ -1,18 +1,51 @@
 """Turning a trained network into the tensors that a bundle stores."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from elek.models.bert_lstm.batching import Packed
+from elek.models.bert_lstm.batching import Packed, token_batches
+from elek.models.bert_lstm.int8 import Int8Ops
 from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.ops import Ops
-from elek.models.bert_lstm.weights import Int8Matrix, large_layers
+from elek.models.bert_lstm.weights import Int8Matrix, large_layers, restore
+from elek.models.labels import Labels
 from elek.models.quantise import quantise
 
-# At 1 the inputs are evened out fully and the weights take all of the unevenness; at 0, none.
-_SMOOTHING = 0.6
+# How far the int8 path may move the log-odds of abuse, as a root mean square. The worst post in
+# many thousands moves about ten times as far, which is 0.02 in a score near one half.
+_NOISE_ALLOWED = 0.007
+_CPU = torch.device("cpu")
+
+_Sample = Sequence[Sequence[int]]
+
+
+def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, Tensor]:
+    """`sample` is the token ids of a few hundred training texts."""
+    watching = _Watching()
+    with torch.no_grad():
+        network(Packed.of(sample, _CPU), watching)
+    tensors = dict(network.state_dict())
+    for name, layer in large_layers(network):
+        centres, spreads = watching.inputs[layer]
+        # The square root shares the channels' unevenness equally between inputs and weights.
+        spreads = spreads.sqrt()
+        integers, rows = map(
+            torch.from_numpy, quantise((tensors.pop(f"{name}.weight") * spreads).numpy())
+        )
+        matrix = Int8Matrix(integers, rows, spreads, centres, passes=torch.tensor(1))
+        tensors |= {f"{name}.{field}": tensor for field, tensor in matrix._asdict().items()}
+
+    noise = _noise(
+        restore(tensors, network.shape, labels.outputs, network.words), tensors, sample, labels
+    )
+    while sum(noise.values()) > _NOISE_ALLOWED**2:
+        best_buy = max(noise, key=lambda name: noise[name] / tensors[f"{name}.integers"].numel())
+        tensors[f"{best_buy}.passes"] = torch.tensor(2)
+        del noise[best_buy]
+    return tensors
 
 
 class _Watching(Ops):
@@ -29,16 +62,33 @@ class _Watching(Ops):
         return super().linear(x, layer)
 
 
-@torch.no_grad()
-def compress(network: Network, sample: Sequence[Sequence[int]]) -> dict[str, Tensor]:
-    """`sample` is the token ids of a few hundred training texts."""
-    watching = _Watching()
-    network(Packed.of(sample, torch.device("cpu")), watching)
-    tensors = dict(network.state_dict())
-    for name, layer in large_layers(network):
-        centres, spreads = watching.inputs[layer]
-        spreads = spreads.pow(_SMOOTHING)
-        integers, rows = quantise((tensors.pop(f"{name}.weight") * spreads).numpy())
-        matrix = Int8Matrix(torch.from_numpy(integers), torch.from_numpy(rows), spreads, centres)
-        tensors |= {f"{name}.{field}": tensor for field, tensor in matrix._asdict().items()}
-    return tensors
+class _Comparing(Ops):
+    """Keeps each linear layer's output, and by how much `fast` misses it."""
+
+    def __init__(self, fast: Ops) -> None:
+        self._fast = fast
+        self.outputs: dict[nn.Linear, Tensor] = {}
+        self.errors: dict[nn.Linear, Tensor] = {}
+
+    def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
+        self.outputs[layer] = exact = super().linear(x, layer).requires_grad_()
+        self.errors[layer] = self._fast.linear(x.detach(), layer) - exact.detach()
+        return exact
+
+
+def _noise(
+    network: Network, tensors: Mapping[str, Tensor], sample: _Sample, labels: Labels
+) -> dict[str, float]:
+    """For each layer, the mean square by which its rounding moves the log-odds, to first order."""
+    layers, ops = dict(large_layers(network)), _Comparing(Int8Ops(network, tensors))
+    noise: dict[str, float] = defaultdict(float)
+    for rows in token_batches([len(ids) for ids in sample], range(len(sample)), 2048):
+        batch = Packed.of([sample[row] for row in rows], _CPU)
+        logits = network(batch, ops)
+        odds = logits[:, 0] - (logits[:, 1:].logsumexp(dim=1) if labels.exclusive else 0)
+        slopes = torch.autograd.grad(odds.sum(), [ops.outputs[layer] for layer in layers.values()])
+        for (name, layer), slope in zip(layers.items(), slopes, strict=True):
+            by_token = (slope * ops.errors[layer]).sum(dim=1)
+            by_text = torch.zeros(len(rows)).index_add(0, batch.owners, by_token)
+            noise[name] += float(by_text.square().sum()) / len(sample)
+    return noise

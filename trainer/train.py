@@ -66,7 +66,9 @@ def train(data: Dataset, recipe: Recipe, folder: Path) -> Bundle:
         )
         shape, tokenizer = network.shape, read_tokenizer(encoder.folder / hub.TOKENIZER)
         sample = [row.text[: recipe.window // 2] for row in drawn[:_COMPRESSION_SAMPLE]]
-        stored = compress(network, [encoding.ids for encoding in tokenizer.encode_batch(sample)])
+        stored = compress(
+            network, [encoding.ids for encoding in tokenizer.encode_batch(sample)], labels
+        )
         reference = restore(stored, shape, labels.outputs, network.words)
         scorers[BERT_LSTM] = BertLstm(reference, stored, tokenizer, labels)
         if encoder.pinned is None:

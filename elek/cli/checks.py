@@ -35,9 +35,11 @@ def run(settings: Settings) -> Iterator[tuple[str, Finding]]:
         if not feeds:
             yield part, Finding(True, "none is configured; `elek init` adds one")
         for feed, own in feeds:
-            yield from _attempt(feed.name, feed.check)
+            findings = _attempt(feed.name, feed.check)
+            yield from findings
             if health := store.health(feed.name):
-                yield feed.name, _history(health, own.silent_hours)
+                works = all(finding.ok for _, finding in findings)
+                yield feed.name, _history(health, own.silent_hours, works=works)
 
 
 def _attempt(part: str, check: Callable[[], Sequence[Finding]]) -> list[tuple[str, Finding]]:
@@ -72,8 +74,9 @@ def _redis(settings: Settings) -> list[Finding]:
     return [Finding(False, "it keeps nothing, so scoring is slower; start it, or check its URL")]
 
 
-def _history(health: Health, silent_hours: float) -> Finding:
+def _history(health: Health, silent_hours: float, *, works: bool) -> Finding:
     concern = health.concern(silent_hours)
     state = concern or ": ".join(filter(None, [health.state, health.detail]))
     gap = f"; its last gap: {health.last_gap}" if health.last_gap else ""
-    return Finding(concern is None, f"when last run it was {state}{gap}")
+    mended = works and health.state in ("stopped", "unavailable")
+    return Finding(concern is None or mended, f"when last run it was {state}{gap}")

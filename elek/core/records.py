@@ -27,8 +27,6 @@ def _as_name(value: object) -> object:
 
 
 def _in_utc(moment: datetime) -> datetime:
-    if moment.year == 1970:
-        raise ValueError("too small for Unix time; is it a spreadsheet's day number?")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 

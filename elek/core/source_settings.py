@@ -1,7 +1,7 @@
 """The `[[sources]]` of `elek.toml`: one credential each, and what to read with it."""
 
 import os
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -9,9 +9,10 @@ from pydantic import (
     Field,
     HttpUrl,
     SecretStr,
-    field_validator,
     model_validator,
 )
+
+from elek.core.errors import SettingsError
 
 
 class _Source(BaseModel):
@@ -20,28 +21,23 @@ class _Source(BaseModel):
     targets: ClassVar[tuple[str, ...]] = ()
     """The fields of which at least one must be filled."""
 
-    token: SecretStr
+    platform: str
+    token: SecretStr = SecretStr("")
     poll_seconds: float = Field(default=60, gt=0)
     backfill_days: float = Field(default=3, ge=0, le=36_500)
     silent_hours: float = Field(default=24, gt=0)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _token_from_environment(cls, fields: Any) -> Any:
-        if isinstance(fields, dict) and not fields.get("token"):
-            variable = token_variable(fields["platform"])
-            if not os.environ.get(variable):
-                raise ValueError(f"it has no token, and {variable} is not set")
-            return fields | {"token": os.environ[variable]}
-        return fields
-
-    @field_validator("token")
-    @classmethod
-    def _fit_for_a_request(cls, token: SecretStr) -> SecretStr:
-        stripped = token.get_secret_value().strip()
-        if not (stripped.isascii() and stripped.isprintable()):
-            raise ValueError("it holds a line break or another character that no token has")
-        return SecretStr(stripped)
+    def secret(self) -> str:
+        """The token. It is looked for only now, so that a worker can share the file without it."""
+        variable = token_variable(self.platform)
+        token = (self.token.get_secret_value() or os.environ.get(variable, "")).strip()
+        if not token:
+            raise SettingsError(f"a {self.platform} source has no token, and {variable} is not set")
+        if not (token.isascii() and token.isprintable()):
+            raise SettingsError(
+                f"a {self.platform} token holds a line break or another odd character"
+            )
+        return token
 
     @model_validator(mode="after")
     def _has_a_target(self) -> Self:

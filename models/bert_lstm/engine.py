@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Path:
+class DevicePath:
     """The network made ready for one device and precision."""
 
     precision: Precision
@@ -48,7 +49,7 @@ class Path:
         stored: Mapping[str, Tensor],
         precision: Precision,
         device: torch.device,
-    ) -> "Path":
+    ) -> "DevicePath":
         if precision == "int8":
             return cls(precision, reference, Int8Ops(reference, stored))
         # Norms, residuals and the LSTM stay in fp32: they are cheap, and errors add up there.
@@ -120,19 +121,28 @@ class BertLstm:
         self._labels = labels
         self._device = _device(device)
         self._threads = 1 if self._device.type == "cuda" else threads or torch.get_num_threads()
-        self._pool = _single_threaded_pool(self._threads)
+        self._pools: dict[int, ThreadPoolExecutor] = {}
         self.path = self._pool.submit(self._choose, reference, stored, precision).result()
 
-    def _choose(self, reference: Network, stored: Mapping[str, Tensor], wanted: Precision) -> Path:
+    @property
+    def _pool(self) -> ThreadPoolExecutor:
+        # A forked child inherits the pool but not its threads.
+        if os.getpid() not in self._pools:
+            self._pools[os.getpid()] = _single_threaded_pool(self._threads)
+        return self._pools[os.getpid()]
+
+    def _choose(
+        self, reference: Network, stored: Mapping[str, Tensor], wanted: Precision
+    ) -> DevicePath:
         probes = self._tokenise(_PROBES)
-        expected = self._labels.probabilities(Path("fp32", reference, Ops()).logits(probes))
+        expected = self._labels.probabilities(DevicePath("fp32", reference, Ops()).logits(probes))
         for precision in _precisions(wanted, self._device):
-            path = Path.of(reference, stored, precision, self._device)
+            path = DevicePath.of(reference, stored, precision, self._device)
             found = self._labels.probabilities(path.logits(probes))
             if np.abs(found - expected).max() <= _PROBE_TOLERANCE:
                 return path
             log.warning("%s disagrees with fp32 on this machine, so it is not used", precision)
-        return Path.of(reference, stored, "fp32", self._device)
+        return DevicePath.of(reference, stored, "fp32", self._device)
 
     def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]

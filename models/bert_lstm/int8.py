@@ -19,6 +19,7 @@ class _Prepared(NamedTuple):
     integers: Tensor
     inputs: Floats
     outputs: Floats
+    passes: int
 
     @classmethod
     def of(cls, matrix: Int8Matrix, layer: nn.Linear) -> "_Prepared":
@@ -28,6 +29,7 @@ class _Prepared(NamedTuple):
             matrix.integers.T.contiguous(),
             torch.stack([matrix.centres, 1 / matrix.spreads]).numpy(),
             torch.stack([matrix.rows, totals, biases]).numpy(),
+            int(matrix.passes),
         )
 
 
@@ -42,7 +44,7 @@ class Int8Ops(Ops):
 
     def _multiply(self, x: Tensor, layer: nn.Linear) -> tuple[kernels.Sums, Floats, Floats]:
         prepared = self._prepared[layer]
-        integers, ranges = kernels.round_inputs(x.numpy(), prepared.inputs)
+        integers, ranges = kernels.round_inputs(x.numpy(), prepared.inputs, prepared.passes)
         sums = torch._int_mm(torch.from_numpy(integers), prepared.integers)
         return sums.numpy(), ranges, prepared.outputs
 

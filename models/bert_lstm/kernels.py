@@ -12,15 +12,18 @@ from elek.models.labels import Floats
 
 Sums = NDArray[np.int32]
 _F = np.float32
+# What one rounding leaves over is rounded again, in steps this many times finer.
+_FINER = 254
 
 
 @kernel
-def round_inputs(x: Floats, inputs: Floats) -> tuple[NDArray[np.int8], Floats]:
+def round_inputs(x: Floats, inputs: Floats, passes: int) -> tuple[NDArray[np.int8], Floats]:
     """Even out the channels by `inputs` (centres, gains), then round each token over its range.
 
     Gives the integers, and for each token the step and the middle that undo the rounding.
+    With two passes, the tokens' rows are followed by rows of what the first rounding left over.
     """
-    integers = np.empty(x.shape, np.int8)
+    integers = np.empty((passes * len(x), x.shape[1]), np.int8)
     ranges = np.empty((len(x), 2), np.float32)
     centres, gains = inputs[0], inputs[1]
     even = np.zeros((x.shape[1] + LANES - 1) // LANES * LANES, np.float32)
@@ -41,33 +44,42 @@ def round_inputs(x: Floats, inputs: Floats) -> tuple[NDArray[np.int8], Floats]:
         per_step = _F(1) / step
         for at in range(len(row)):
             rounded[at] = np.int32(np.rint((even[at] - middle) * per_step))
+        if passes == 2:
+            finer = integers[len(x) + token]
+            for at in range(len(row)):
+                left = (even[at] - middle) * per_step - _F(rounded[at])
+                finer[at] = np.int32(np.rint(left * _F(_FINER)))
         ranges[token, 0], ranges[token, 1] = step, middle
     return integers, ranges
 
 
 @kernel
-def _restore_row(sums: Sums, step: float, middle: float, outputs: Floats, row: Floats) -> None:
+def _restore_row(sums: Sums, ranges: Floats, outputs: Floats, token: int, row: Floats) -> None:
     scales, totals, biases = outputs[0], outputs[1], outputs[2]
+    step, middle = ranges[token, 0], ranges[token, 1]
+    coarse, finer = sums[token], sums[token - len(ranges)]
+    finer_step = step / _F(_FINER) if len(sums) > len(ranges) else _F(0)
     for at in range(len(row)):
-        row[at] = _F(sums[at]) * step * scales[at] + middle * totals[at] + biases[at]
+        product = _F(coarse[at]) * step + _F(finer[at]) * finer_step
+        row[at] = product * scales[at] + middle * totals[at] + biases[at]
 
 
 @kernel
 def restore(sums: Sums, ranges: Floats, outputs: Floats) -> Floats:
     """Integer sums back to floats, by `outputs` (scales, weight totals, biases)."""
-    result = np.empty(sums.shape, np.float32)
-    for token in range(len(sums)):
-        _restore_row(sums[token], ranges[token, 0], ranges[token, 1], outputs, result[token])
+    result = np.empty((len(ranges), sums.shape[1]), np.float32)
+    for token in range(len(ranges)):
+        _restore_row(sums, ranges, outputs, token, result[token])
     return result
 
 
 @kernel
 def restore_gelu(sums: Sums, ranges: Floats, outputs: Floats) -> Floats:
     """`restore`, then GELU with erf by Abramowitz and Stegun's 7.1.28."""
-    result = np.empty(sums.shape, np.float32)
-    for token in range(len(sums)):
+    result = np.empty((len(ranges), sums.shape[1]), np.float32)
+    for token in range(len(ranges)):
         row = result[token]
-        _restore_row(sums[token], ranges[token, 0], ranges[token, 1], outputs, row)
+        _restore_row(sums, ranges, outputs, token, row)
         for at in range(len(row)):
             size = abs(row[at])
             z = min(size * _F(0.70710678), _F(5))
@@ -90,10 +102,10 @@ def restore_add_norm(
     epsilon: float,
 ) -> Floats:
     """`restore`, add the residual, then layer normalisation."""
-    result = np.empty(sums.shape, np.float32)
-    for token in range(len(sums)):
+    result = np.empty((len(ranges), sums.shape[1]), np.float32)
+    for token in range(len(ranges)):
         row, added = result[token], residual[token]
-        _restore_row(sums[token], ranges[token, 0], ranges[token, 1], outputs, row)
+        _restore_row(sums, ranges, outputs, token, row)
         total = _F(0)
         for at in range(len(row)):
             row[at] += added[at]

@@ -22,6 +22,8 @@ class Int8Matrix(NamedTuple):
     spreads: Tensor
     """How far each input strays from its centre. Dividing by it evens out outlier channels."""
     centres: Tensor
+    passes: Tensor
+    """1, or 2 where rounding the input only once would move scores too far."""
 
     @classmethod
     def read(cls, tensors: Mapping[str, Tensor], layer: str) -> "Int8Matrix":

@@ -12,6 +12,9 @@ from elek.models.jit import kernel
 from elek.models.labels import Floats, Labels
 from elek.models.svm_rf.features import Ints, count_grams, weigh
 
+# Their features take forty times the room of the texts.
+_TEXTS_AT_ONCE = 256
+
 
 @dataclass(frozen=True)
 class SvmRfArrays:
@@ -73,6 +76,13 @@ class SvmRf:
 
     def parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """The SVM's margins and the forest's mean votes, before calibration."""
+        starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
+        margins, votes = zip(
+            *(self._parts(texts[at : at + _TEXTS_AT_ONCE]) for at in starts), strict=True
+        )
+        return np.concatenate(margins), np.concatenate(votes)
+
+    def _parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         model = self.arrays
         features = count_grams(texts, int(model.longest_gram[0]), len(model.idf).bit_length() - 1)
         weigh(*features, self._idf)

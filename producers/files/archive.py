@@ -124,13 +124,13 @@ class Archive:
             name: value for name, value in fields.items() if value is not None and value != ""
         }
         try:
-            return Post.parse(given | filled | {"text": text})
+            return _parse(given | filled | {"text": text})
         except InputError as error:
             if not self._warned:
                 log.warning("%s: %s; such values are left out", origin, error)
             self._warned = True
         usable = {name: value for name, value in filled.items() if _fits(name, value)}
-        return Post.parse(given | usable | {"text": text})
+        return _parse(given | usable | {"text": text})
 
 
 @lru_cache(maxsize=256)
@@ -140,9 +140,16 @@ def _columns(columns: tuple[str, ...], text_column: str | None) -> list[tuple[st
     return [*named, ("text", TextColumn(text_column).find(columns))]
 
 
+def _parse(fields: dict[str, Any]) -> Post:
+    post = Post.parse(fields)
+    if post.created_at and post.created_at.year == 1970:
+        raise InputError("created_at is too small for Unix time; is it a spreadsheet's day number?")
+    return post
+
+
 def _fits(name: str, value: object) -> bool:
     try:
-        Post.parse({"id": "0", "text": "", name: value})
+        _parse({"id": "0", "text": "", name: value})
     except InputError:
         return False
     return True

@@ -30,7 +30,7 @@ _PRIVACY = "turn it off with /setprivacy at @BotFather and add the bot to the gr
 
 
 def telegram_feeds(settings: TelegramSettings, stack: ExitStack) -> Iterator[Feed]:
-    token = settings.token.get_secret_value()
+    token = settings.secret()
     if not (parts := _TOKEN.fullmatch(token)):
         raise SettingsError(
             "a Telegram token is digits, a colon and letters, as @BotFather gives it"

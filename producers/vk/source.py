@@ -25,7 +25,7 @@ _SEARCH_PAGES = 5
 
 
 def vk_feeds(settings: VkSettings, saved: Cursors, stack: ExitStack) -> Iterator[Feed]:
-    token = settings.token.get_secret_value()
+    token = settings.secret()
     headers = {"Authorization": f"Bearer {token}"}
     http = Http(str(settings.api_url), token, headers, settings.seconds_between_calls)
     stack.enter_context(closing(http))

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def weibo_feeds(settings: WeiboSettings, stack: ExitStack) -> Iterator[Feed]:
-    cookie, url = settings.token.get_secret_value(), str(settings.api_url)
+    cookie, url = settings.secret(), str(settings.api_url)
     headers = {
         "Cookie": cookie,
         "Referer": url,

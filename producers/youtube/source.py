@@ -30,7 +30,7 @@ _PAGES_OF_A_FOUND_VIDEO = 5
 
 
 def youtube_feeds(settings: YouTubeSettings, saved: Cursors, stack: ExitStack) -> Iterator[Feed]:
-    key = settings.token.get_secret_value()
+    key = settings.secret()
     http = stack.enter_context(closing(Http(str(settings.api_url), key, {"x-goog-api-key": key})))
     day = daily("America/Los_Angeles")
     units = Budget("YouTube quota units", key, settings.daily_units, day, saved)

@@ -43,7 +43,7 @@ def alerts(*processes):
 def test_from_a_token_and_a_chats_name_to_an_alert(elek, spawn, tmp_path, monkeypatch):
     assert "set ELEK_TELEGRAM_TOKEN" in elek("init", "--telegram", "@our_group").stdout
     assert "--overwrite" in elek("init", status=1).stderr
-    assert "ELEK_TELEGRAM_TOKEN is not set" in elek("doctor", status=1).stderr
+    assert "ELEK_TELEGRAM_TOKEN is not set" in elek("doctor", status=1).stdout
     file = tmp_path / "elek.toml"
     assert file.stat().st_mode & 0o077 == 0
     with Telegram() as telegram:
@@ -89,6 +89,8 @@ def test_one_source_failing_or_a_kill_costs_the_others_nothing(platforms, spawn,
     problems = [line for line in elek("doctor", status=1).stdout.splitlines() if "PROBLEM" in line]
     assert len(problems) == 2
     assert all("weibo:search" in line for line in problems)
+    platforms[3].token = Weibo.token
+    assert "when last run it was stopped" in elek("doctor").stdout
 
 
 def test_when_every_source_has_stopped_so_does_the_command(platforms, elek):
@@ -130,4 +132,4 @@ def test_a_source_that_is_silent_or_failing_for_long_is_visible(platforms, elek)
 def test_a_wrong_source_is_named(tmp_path, block, message):
     (tmp_path / "elek.toml").write_text(f"[[sources]]\n{block}")
     with pytest.raises(ElekError, match=message):
-        Settings.load()
+        Settings.load().sources[0].secret()
