@@ -14,7 +14,8 @@ install: .venv/installed $(FOLDERS:%=elek/%)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elek needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --constraint constraints.txt \
+		--quiet --editable '.[dev]'
 	@touch $@
 
 $(FOLDERS:%=elek/%):

@@ -2,7 +2,8 @@
 
     python benchmarks/files.py CORPORA
 
-The rows are sentences of Kazakh news, each made distinct by a number, so that no cache helps.
+The rows are the first four words of positive Kazakh reviews, as short as chat lines. Each is made
+distinct by a number, so that no cache helps.
 """
 
 import csv
@@ -29,7 +30,11 @@ SCORED_ROWS = (100_000, 1_000_000)
 
 def rows(texts: list[str], count: int) -> Iterator[dict[str, str]]:
     for number, text in zip(range(count), cycle(texts)):
-        yield {"id": str(number), "author": f"user{number % 997}", "text": f"{text} {number}"}
+        yield {
+            "id": str(number),
+            "author": f"user{number % 997}",
+            "text": f"{' '.join(text.split()[:4])} {number}",
+        }
 
 
 def write(path: Path, content: Iterator[dict[str, str]]) -> Path:
@@ -45,7 +50,7 @@ def write(path: Path, content: Iterator[dict[str, str]]) -> Path:
 
 
 def main(corpora: Path, folder: Path) -> None:
-    texts = [row.text for row in catalogue.read_one("kk_kaznerd", corpora) if row.split == "test"]
+    texts = [row.text for row in catalogue.read_one("kk_kazsandra", corpora) if row.split == "test"]
     # First, while this process is small: a child's peak memory starts from its parent's.
     print("| `elek score in.jsonl.zst -o out.parquet` | Rows a second | Peak memory |")
     print("|---|---|---|")

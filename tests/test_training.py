@@ -92,10 +92,11 @@ def test_a_blend_recovers_the_true_log_odds():
     np.testing.assert_allclose(blend.table, [[3, 3], [0, 0], [-1, -1]], atol=0.12)
 
 
-def test_the_threshold_and_the_gate_suit_the_hardest_corpus():
+def test_the_threshold_suits_ordinary_text_and_the_gate_the_hardest_corpus():
     corpora = np.repeat(["easy", "hard"], 1000)
     scores = np.concatenate([np.linspace(0.15, 0.3, 1000), np.linspace(0, 0.8, 1000)])
     assert choose_threshold(scores, np.zeros(2000), corpora) == 0.79
+    assert choose_threshold(scores, np.arange(2000) == 1999, corpora) == 0.5
     assert choose_gate(scores, np.ones(2000, bool), corpora) == pytest.approx(0.008)
     assert choose_gate(scores, np.zeros(2000, bool), corpora) == 0
 

@@ -13,8 +13,9 @@ from elek.trainer.loss import masked_loss
 
 # Of each corpus's abuse that both models together catch, the cascade may skip this share.
 _MAY_SKIP = 0.01
-_HIGHEST_GATE = 0.2
-_FALSE_ALARMS = 0.01
+# Above this, skipping starts to cost AUC on short insults and on real comment feeds.
+_HIGHEST_GATE = 0.07
+_FALSE_ALARMS = 0.005
 _ENOUGH_ROWS = 100
 
 
@@ -42,13 +43,11 @@ def fit_blend(
 
 
 def choose_threshold(scores: Floats, abusive: Floats, corpora: NDArray[np.str_]) -> float:
-    """One half, or higher until no corpus of ordinary text has over 1% false alarms."""
-    threshold = 0.5
-    for corpus in np.unique(corpora):
-        rows = corpora == corpus
-        if rows.sum() >= _ENOUGH_ROWS and (abusive[rows] == 0).all():
-            threshold = max(threshold, float(np.quantile(scores[rows], 1 - _FALSE_ALARMS)))
-    return round(threshold, 2)
+    """One half, or higher until it flags at most 0.5% of ordinary text: corpora with no abuse."""
+    ordinary = ~np.isin(corpora, corpora[abusive != 0])
+    if ordinary.sum() < _ENOUGH_ROWS:
+        return 0.5
+    return round(max(0.5, float(np.quantile(scores[ordinary], 1 - _FALSE_ALARMS))), 2)
 
 
 def choose_gate(

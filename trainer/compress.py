@@ -15,7 +15,7 @@ from elek.models.labels import Labels
 from elek.models.quantise import quantise
 
 # How far the int8 path may move the log-odds of abuse, as a root mean square. The worst post in
-# many thousands moves about ten times as far, which is 0.02 in a score near one half.
+# thousands moves ten times as far or more, and a score may move by only 0.02.
 _NOISE_ALLOWED = 0.007
 _CPU = torch.device("cpu")
 
@@ -38,6 +38,8 @@ def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, Ten
         matrix = Int8Matrix(integers, rows, spreads, centres, passes=torch.tensor(1))
         tensors |= {f"{name}.{field}": tensor for field, tensor in matrix._asdict().items()}
 
+    # It runs step by step, so its noise is not measured; and a second pass costs it little.
+    tensors["recurrent.passes"] = torch.tensor(2)
     noise = _noise(
         restore(tensors, network.shape, labels.outputs, network.words), tensors, sample, labels
     )
@@ -58,7 +60,9 @@ class _Watching(Ops):
         centres = x.mean(dim=0)
         # The fourth moment follows a channel's peaks without hanging on a single one.
         spreads = (x - centres).pow(4).mean(dim=0).pow(1 / 4)
-        self.inputs[layer] = centres, spreads.clamp(min=float(spreads.median()) / 4 + 1e-6)
+        spreads = spreads.clamp(min=float(spreads.median()) / 4 + 1e-6)
+        # The LSTM's first state is zero, which leaves its bounded inputs as they are.
+        self.inputs.setdefault(layer, (centres, spreads))
         return super().linear(x, layer)
 
 
@@ -81,6 +85,7 @@ def _noise(
 ) -> dict[str, float]:
     """For each layer, the mean square by which its rounding moves the log-odds, to first order."""
     layers, ops = dict(large_layers(network)), _Comparing(Int8Ops(network, tensors))
+    del layers["recurrent"]
     noise: dict[str, float] = defaultdict(float)
     for rows in token_batches([len(ids) for ids in sample], range(len(sample)), 2048):
         batch = Packed.of([sample[row] for row in rows], _CPU)

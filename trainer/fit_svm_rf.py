@@ -11,7 +11,6 @@ from scipy.sparse import csr_matrix
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.feature_selection import chi2
 from sklearn.svm import LinearSVC
 
 from elek.models.labels import Floats, Labels
@@ -46,13 +45,25 @@ def fit_estimators(
     known = ~np.isnan(wanted)
     matrix, classes = matrix[known], wanted[known].astype(int)
     svm = LinearSVC(C=recipe.cost, dual=True, tol=1e-2, random_state=seed).fit(matrix, classes)
-    # Among a million sparse buckets a tree would rarely draw one that matters.
-    telling = np.nan_to_num(chi2(matrix, classes)[0])
+    # Among a million sparse buckets a tree would rarely draw one that matters, so the forest
+    # gets those that are both common and weighty for the SVM.
+    telling = np.abs(svm.coef_[0]) * np.sqrt(matrix.sum(axis=0).A1)
     buckets = np.argsort(-telling, kind="stable")[: recipe.forest_features].astype(np.int32)
     forest = RandomForestClassifier(
         recipe.trees, max_leaf_nodes=leaves, min_samples_leaf=2, n_jobs=-1, random_state=seed
     )
     return svm, forest.fit(matrix[:, buckets], classes), buckets
+
+
+def _left_first(tree: Any) -> Ints:
+    """The tree's nodes, depth first, so that each left child follows its parent."""
+    left, right = tree.children_left, tree.children_right
+    order, waiting = [], [0]
+    while waiting:
+        order.append(node := waiting.pop())
+        if left[node] >= 0:
+            waiting += [right[node], left[node]]
+    return np.array(order, dtype=np.int32)
 
 
 def flatten(
@@ -66,8 +77,9 @@ def flatten(
         for tree in (estimator.tree_ for estimator in forest.estimators_):
             leaf = tree.children_left < 0
             tested = np.where(leaf, -1, slots[tree.feature.clip(min=0)])
-            nodes.append(np.c_[tested, tree.children_left + total, tree.children_right + total])
-            values.append(np.where(leaf, tree.value[:, 0, 1], tree.threshold))
+            order = _left_first(tree)
+            nodes.append(np.c_[tested, order.argsort()[tree.children_right] + total][order])
+            values.append(np.where(leaf, tree.value[:, 0, 1], tree.threshold)[order])
             roots.append(total)
             total += tree.node_count
     weights, scales = quantise(np.concatenate([svm.coef_ for svm, _, _ in fitted]))
@@ -102,7 +114,7 @@ def fit_svm_rf(
     fitted = []
     for output, wanted in enumerate(targets(train, labels).T):
         log.info("SVM-RF: output %d of %d", output + 1, labels.outputs)
-        leaves = recipe.leaves if output == 0 or labels.exclusive else recipe.leaves // 4
+        leaves = recipe.leaves if output == 0 or labels.exclusive else recipe.category_leaves
         fitted.append(fit_estimators(matrix, wanted, recipe, leaves, seed))
     raw = SvmRf(flatten(fitted, idf, recipe.longest_gram), labels)
 

@@ -26,10 +26,11 @@ class SvmRfRecipe:
     hash_bits: int = 20
     longest_gram: int = 5
     cost: float = 0.5
-    forest_features: int = 4000
-    trees: int = 48
-    leaves: int = 1024
-    """A tree's cap for the first output. A category's forest gets a quarter of it."""
+    forest_features: int = 10_000
+    trees: int = 32
+    leaves: int = 2048
+    category_leaves: int = 128
+    """The cap on a tree of a multi-label model's category."""
 
 
 @dataclass(frozen=True)

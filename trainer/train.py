@@ -130,6 +130,6 @@ def _calibrate(
     if len(scorers) == 1:
         return dict.fromkeys(scorers, blend), threshold, 0.0
 
-    gate = choose_gate(scores(logits[0]), (final >= threshold) & (abusive == 1), corpora)
+    gate = choose_gate(scores(logits[0]), (final >= 0.5) & (abusive == 1), corpora)
     alone = fit_blend(logits[:1], windows.firsts, expected, labels)
     return {SVM_RF: alone, BOTH: blend}, threshold, gate

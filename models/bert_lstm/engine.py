@@ -52,7 +52,7 @@ class DevicePath:
     ) -> "DevicePath":
         if precision == "int8":
             return cls(precision, reference, Int8Ops(reference, stored))
-        # Norms, residuals and the LSTM stay in fp32: they are cheap, and errors add up there.
+        # Norms, residuals and the LSTM's state stay in fp32, because errors add up there.
         network = copy.deepcopy(reference, {id(reference.words): reference.words}).to(device)
         network.words = network.words.to(device)
         for _, layer in large_layers(network):

@@ -49,8 +49,6 @@ class Int8Ops(Ops):
         return sums.numpy(), ranges, prepared.outputs
 
     def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
-        if layer not in self._prepared:
-            return super().linear(x, layer)
         return torch.from_numpy(kernels.restore(*self._multiply(x, layer)))
 
     def linear_gelu(self, x: Tensor, layer: nn.Linear) -> Tensor:

@@ -36,13 +36,14 @@ class Int8Matrix(NamedTuple):
 def large_layers(network: Network) -> Iterator[tuple[str, nn.Linear]]:
     """The linear layers that see every token: nearly all of the weights and of the work."""
     for name, module in network.named_modules():
-        if isinstance(module, nn.Linear) and name.startswith(("layers.", "gates")):
+        if isinstance(module, nn.Linear) and name.startswith(("layers.", "gates", "recurrent")):
             yield name, module
 
 
 def restore(tensors: Mapping[str, Tensor], shape: Shape, outputs: int, words: Tensor) -> Network:
     """The fp32 network of stored tensors."""
-    with torch.device("meta"):
+    # Building a network draws random weights, which must not disturb the program's own seed.
+    with torch.random.fork_rng(devices=[]):
         network = Network(shape, outputs, words)
     large = {
         f"{name}.weight": Int8Matrix.read(tensors, name).weight()

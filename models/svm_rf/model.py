@@ -32,7 +32,11 @@ class SvmRfArrays:
     forest_roots: Ints
     """Outputs by trees: the first node of each."""
     forest_nodes: Ints
-    """For each node: its place in `forest_buckets` (-1 for a leaf), its left and right child."""
+    """For each node: its place in `forest_buckets` (-1 for a leaf), and its right child.
+
+    The left child is the next node. A text lacks most n-grams, so a walk mostly goes left, and
+    reads memory in order.
+    """
     forest_values: Floats
     """For each node: its threshold, or a leaf's share of positive rows."""
     svm_blend: Floats
@@ -49,11 +53,11 @@ class SvmRfArrays:
             and 0 < self.longest_gram[0] <= 16
             and self.svm_weights.shape == (buckets, outputs)
             and len(self.forest_roots) == outputs
-            and nodes.shape == (len(self.forest_values), 3)
+            and nodes.shape == (len(self.forest_values), 2)
             and ((self.forest_buckets >= 0) & (self.forest_buckets < buckets)).all()
             and ((self.forest_roots >= 0) & (self.forest_roots < len(nodes))).all()
             and (nodes[:, 0] < len(self.forest_buckets)).all()
-            and ((nodes[inner, 1:] > inner[:, None]) & (nodes[inner, 1:] < len(nodes))).all()
+            and ((nodes[inner, 1] > inner) & (nodes[inner, 1] < len(nodes))).all()
         )
 
 
@@ -134,11 +138,12 @@ def _vote(
             dense[slots[columns[at]]] = values[at]
         for output in range(len(roots)):
             for root in roots[output]:
-                node = root
+                node = np.int64(root)
                 while nodes[node, 0] >= 0:
-                    if dense[nodes[node, 0]] <= node_values[node]:
+                    # A loop of its own compiles to a predicted branch, not a chain of loads.
+                    while nodes[node, 0] >= 0 and dense[nodes[node, 0]] <= node_values[node]:
+                        node += 1
+                    if nodes[node, 0] >= 0:
                         node = nodes[node, 1]
-                    else:
-                        node = nodes[node, 2]
                 votes[row, output] += node_values[node] / roots.shape[1]
     return votes
