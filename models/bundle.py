@@ -16,8 +16,9 @@ from elek.core.errors import ModelError, describe
 from elek.models import hub, normalise
 from elek.models.bert_lstm.shape import Shape
 from elek.models.labels import Labels
+from elek.models.preparation import Preparation
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT = Path(__file__).parent / "default"
 
 MANIFEST = "manifest.json"
@@ -37,6 +38,7 @@ class Manifest(BaseModel):
     name: str
     labels: Labels
     languages: tuple[str, ...]
+    preparation: Preparation = Preparation()
     window: int = Field(ge=48)
     threshold: float = Field(ge=0, le=1)
     gate: float = 0.0
@@ -106,8 +108,9 @@ class Bundle:
 
 
 def _refuse_other_versions(fields: Any, folder: Path) -> None:
+    # Each format only adds to the one before, with defaults that mean what it meant.
     for key, ours in (("format", FORMAT), ("normaliser", normalise.VERSION)):
-        if isinstance(fields, dict) and fields.get(key, ours) != ours:
+        if isinstance(fields, dict) and fields.get(key, ours) not in range(1, ours + 1):
             raise ModelError(
                 f"{folder} has {key} version {fields[key]} and this elek reads {ours}; upgrade elek"
             )

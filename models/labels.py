@@ -28,6 +28,11 @@ class Labels(BaseModel):
     def outputs(self) -> int:
         return 1 + len(self.categories)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the outputs."""
+        return self.harmless if self.exclusive else OFFENSIVE, *self.categories
+
     def probabilities(self, logits: Floats) -> Floats:
         if self.exclusive:
             totals = np.logaddexp.reduce(logits, axis=1, keepdims=True)

@@ -16,6 +16,8 @@ from elek.models.svm_rf.model import SvmRf, SvmRfArrays
 
 def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
     manifest = bundle.manifest
+    # Here, so that a missing library is named at once and not as the fault of a text.
+    manifest.preparation.apply("")
     scorers: dict[str, Scorer] = {}
     try:
         if files.SVM_RF in manifest.files:

@@ -14,8 +14,8 @@ from elek.models.cached import CachedReader, Read
 from elek.models.ensemble import Ensemble, Reading
 from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
-from elek.models.normalise import align, normalise
 from elek.models.policy import Policy
+from elek.models.preparation import Preparation
 
 
 class Moderator:
@@ -29,11 +29,12 @@ class Moderator:
         self, bundle: Bundle, ensemble: Ensemble, threshold: float | None, cache: Cache | None
     ) -> None:
         manifest = bundle.manifest
-        self.version = bundle.version
+        self.bundle, self.version = bundle, bundle.version
         self.policy = Policy(
             manifest.labels, manifest.threshold if threshold is None else threshold
         )
         self.ensemble = ensemble
+        self._preparation = manifest.preparation
         self._languages = {*manifest.languages, UNDETERMINED}
         scope = f"{bundle.checksum} {ensemble.gate}"
         self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
@@ -81,7 +82,9 @@ class Moderator:
         """A verdict for each post. A verdict among them keeps its place: a row that was no post."""
         for batch in batched(items):
             given = (item.text for item in batch if isinstance(item, Post))
-            normalised = {text: normalise(text) for text in given if not refusal(text)}
+            normalised = {
+                text: self._preparation.apply(text) for text in given if not refusal(text)
+            }
             distinct = list(dict.fromkeys(normalised.values()))
             readings = dict(zip(distinct, self._read_each(distinct), strict=True))
             for item in batch:
@@ -125,14 +128,14 @@ class Moderator:
             categories=categories,
             language=language,
             language_supported=language in self._languages,
-            spans=_spans(post.text, reading) if flagged else [],
+            spans=_spans(post.text, reading, self._preparation) if flagged else [],
             model=self.version,
             scored_by=reading.scored_by,
         )
 
 
-def _spans(text: str, reading: Reading) -> list[Span]:
+def _spans(text: str, reading: Reading, preparation: Preparation) -> list[Span]:
     if reading.start == reading.end:
         return []
-    start, end = align(text).original(reading.start, reading.end)
+    start, end = preparation.align(text).original(reading.start, reading.end)
     return [Span(start=start, end=end)]

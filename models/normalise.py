@@ -6,7 +6,7 @@ rules give other scores.
 """
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -123,7 +123,7 @@ def _separate(match: _Match) -> str:
 
 
 @dataclass(frozen=True)
-class _Rule:
+class Rule:
     pattern: regex.Pattern[str]
     rewrite: Callable[[_Match], str]
     needs: regex.Pattern[str] | None
@@ -133,36 +133,36 @@ class _Rule:
         return self.needs is None or self.needs.search(text) is not None
 
 
-def _rule(pattern: str, rewrite: Callable[[_Match], str], needs: str | None = None) -> _Rule:
-    return _Rule(regex.compile(pattern), rewrite, regex.compile(needs) if needs else None)
+def rule(pattern: str, rewrite: Callable[[_Match], str], needs: str | None = None) -> Rule:
+    return Rule(regex.compile(pattern), rewrite, regex.compile(needs) if needs else None)
 
 
-_RULES = (
+RULES = (
     # Links and handles end at the first non-ASCII character: Chinese follows them with no space.
-    _rule(
+    rule(
         r"https?://[!-~]+|\bwww\.[!-~]+"
         r"|(?<![a-z\d.+_-])[a-z\d.+_-]{1,64}@[a-z\d-]{1,64}\.[a-z.]{2,64}"
         r"|(?<![a-z\d\p{Cyrillic}])@[a-z\d_]{3,32}|\[(?:id|club)\d+\|[^\]]{0,64}\]",
         lambda _: " ",
         needs=r"[@|/]|www",
     ),
-    _rule(rf".?{_ACCENT.pattern}+", _compose, needs=_ACCENT.pattern),
-    _rule(
+    rule(rf".?{_ACCENT.pattern}+", _compose, needs=_ACCENT.pattern),
+    rule(
         rf"(?<![\p{{L}}\d'])[{_ALPHABET}]([ .*_/-])[{_ALPHABET}]"
         rf"(?:\1[{_ALPHABET}])+(?![\p{{L}}\d'])",
         _join_letters,
         needs=r"([ .*_/-]).\1",
     ),
-    _rule(rf"[{_ALPHABET}\d@$]{{3,}}", _read_digits, needs=r"[\d@$](?:\p{L}|(?<=\p{L}.))"),
-    _rule(
+    rule(rf"[{_ALPHABET}\d@$]{{3,}}", _read_digits, needs=r"[\d@$](?:\p{L}|(?<=\p{L}.))"),
+    rule(
         rf"[{_ALPHABET}]{{2,}}",
         _unmix_scripts,
         needs=r"\p{Greek}|\p{Cyrillic}(?:\p{Latin}|(?<=\p{Latin}.))",
     ),
-    _rule(r"(\p{L})\1{2,}", lambda match: match[1] * 2),
-    _rule(r"(\p{Extended_Pictographic})(?: ?\1)*", _name_emoji),
+    rule(r"(\p{L})\1{2,}", lambda match: match[1] * 2),
+    rule(r"(\p{Extended_Pictographic})(?: ?\1)*", _name_emoji),
     # A lone space before an alphabetic word is already right, and is most of the separators.
-    _rule(rf"(?:^|(?! [{_ALPHABET}\d]))[^\p{{L}}\p{{M}}\p{{N}}]+", _separate),
+    rule(rf"(?:^|(?! [{_ALPHABET}\d]))[^\p{{L}}\p{{M}}\p{{N}}]+", _separate),
 )
 
 
@@ -171,10 +171,10 @@ def fold(text: str) -> str:
     return text.translate(_FOLDS)
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, rules: Sequence[Rule] = RULES) -> str:
     """Give the text as the models read it. The result may be empty."""
     text = fold(text)
-    for rule in _RULES:
+    for rule in rules:
         if rule.may_change(text):
             text = rule.pattern.sub(rule.rewrite, text)
     return text
@@ -192,17 +192,17 @@ class Alignment:
         return self.origins[start][0], self.origins[end - 1][1]
 
 
-def align(text: str) -> Alignment:
+def align(text: str, rules: Sequence[Rule] = RULES) -> Alignment:
     """Normalise, keeping track of offsets. Slower than `normalise`, with the same text."""
     origins = [(at, at + 1) for at, character in enumerate(text) for _ in _FOLDS[ord(character)]]
     aligned = Alignment(fold(text), origins)
-    for rule in _RULES:
+    for rule in rules:
         if rule.may_change(aligned.text):
             aligned = _rewrite(aligned, rule)
     return aligned
 
 
-def _rewrite(before: Alignment, rule: _Rule) -> Alignment:
+def _rewrite(before: Alignment, rule: Rule) -> Alignment:
     origins: list[tuple[int, int]] = []
     copied = 0
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from elek.trainer import recipes
 from elek.trainer.dataset import Dataset
-from elek.trainer.labelled import Labelled, interpret
+from elek.trainer.run import Run
 from elek.trainer.train import train
 from tests import services as real
 from tests import toy
@@ -52,7 +52,7 @@ def encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def recipe(encoder):
     return recipes.Recipe(
-        recipes.BertLstmRecipe(str(encoder), epochs=2, encoder_rate=2e-3, head_rate=3e-3),
+        recipes.BertLstmRecipe(encoder=str(encoder), epochs=2, encoder_rate=2e-3, head_rate=3e-3),
         recipes.SvmRfRecipe(hash_bits=14, trees=8, forest_features=100),
     )
 
@@ -60,21 +60,21 @@ def recipe(encoder):
 @pytest.fixture(scope="session")
 def toy_data():
     """Multi-label, because one row has both labels."""
-    pairs = [*toy.labelled(2000), ("zorblat krexx", "bullying|threat")]
-    items = [Labelled(text, {"label": label}, "toy") for text, label in pairs]
-    return Dataset.of(*interpret(items, ["label"], None))
+    corpus = toy.corpus([*toy.labelled(2000), ("zorblat krexx", "bullying|threat")])
+    return Dataset.of(corpus.rows, corpus.labels)
 
 
 @pytest.fixture(scope="session")
 def bundle(toy_data, recipe, tmp_path_factory):
     """The folder of a toy model with both methods."""
-    return train(toy_data, recipe, tmp_path_factory.mktemp("toy")).folder
+    return train(Run(toy_data, recipe, tmp_path_factory.mktemp("toy"))).folder
 
 
 @pytest.fixture(scope="session")
 def light_bundle(toy_data, recipe, tmp_path_factory):
     """SVM-RF alone: a process that loads it does not wait for torch."""
-    return train(toy_data, replace(recipe, bert_lstm=None), tmp_path_factory.mktemp("light")).folder
+    alone = replace(recipe, bert_lstm=None)
+    return train(Run(toy_data, alone, tmp_path_factory.mktemp("light"))).folder
 
 
 @pytest.fixture(scope="session")

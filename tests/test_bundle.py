@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from safetensors.numpy import load_file, save
@@ -35,7 +36,7 @@ def test_a_damaged_or_missing_file_is_named(copy, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2, "novel": 1}, "format version 2.*upgrade elek"),
+        ({"format": 3, "novel": 1}, "format version 3.*upgrade elek"),
         ({"normaliser": 2}, "normaliser version 2"),
         ({"threshold": "high"}, "damaged: threshold"),
         ({"files": {"../secret": "0"}}, "damaged: files"),
@@ -69,3 +70,12 @@ def test_a_file_from_the_hub_is_checked(tmp_path, monkeypatch):
     assert pinned.fetch("good") == tmp_path / "file"
     with pytest.raises(ElekError, match="fails its checksum"):
         pinned.fetch("bad")
+
+
+def test_a_bundle_of_the_first_format_gives_the_scores_that_it_gave():
+    stored = Path(__file__).parent / "stored"
+    expected = json.loads((stored / "bundle-1-scores.json").read_bytes())
+    moderator = Moderator.load(stored / "bundle-1", precision="fp32", cascade=False)
+    assert moderator.bundle.manifest.format == 1
+    scores = [verdict.score for verdict in moderator.score(expected)]
+    assert scores == pytest.approx(list(expected.values()), abs=1e-5)

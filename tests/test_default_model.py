@@ -10,6 +10,7 @@ from elek import Moderator
 from elek.models.bundle import DEFAULT
 from elek.trainer.corpora import catalogue
 from elek.trainer.evaluate import Report, evaluate
+from elek.trainer.scored import Scored
 
 MEASURED = ("zh_cold", "kk_bolatbek2025", "ru_russe_detox", "en_dynahate_subset", "kk_ud_ktb")
 
@@ -28,7 +29,7 @@ def rows(corpora):
 def figures(moderator, rows):
     test = [row for row in rows if row.split == "test" and row.corpus in MEASURED]
     dev = [row for row in rows if row.split == "dev" and row.corpus == "zh_cold"]
-    return evaluate(moderator, test, dev).corpora
+    return evaluate("", *(Scored.served(moderator, side) for side in (test, dev))).corpora
 
 
 def test_it_reaches_its_targets(figures):

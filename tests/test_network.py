@@ -54,8 +54,11 @@ def test_the_lstm_agrees_with_torch_on_each_sequence_alone(encoder):
     lstm.weight_hh_l0, lstm.bias_hh_l0 = network.recurrent.weight, network.recurrent.bias
     inputs = [torch.randn(len(ids), network.shape.width) for ids in SEQUENCES]
     gates = network.gates(torch.cat(inputs))
-    found = Ops().lstm_max(gates, network.recurrent, Packed.of(SEQUENCES, CPU))
-    torch.testing.assert_close(found, torch.stack([lstm(x)[0].amax(dim=0) for x in inputs]))
+    batch, expected = Packed.of(SEQUENCES, CPU), [lstm(x)[0] for x in inputs]
+    found = Ops().lstm(gates, network.recurrent, batch)
+    torch.testing.assert_close(found, torch.cat(expected))
+    torch.testing.assert_close(batch.highest(found), torch.stack([x.amax(0) for x in expected]))
+    torch.testing.assert_close(batch.last(found), torch.stack([x[-1] for x in expected]))
 
 
 @torch.no_grad()

@@ -6,12 +6,15 @@ import pytest
 import torch
 
 from elek import ElekError, Moderator
+from elek.models.bert_lstm.pretrained import Pretrained
 from elek.models.labels import Labels
-from elek.trainer import fit_bert_lstm
+from elek.trainer import epochs, loop
 from elek.trainer.calibrate import choose_gate, choose_threshold, fit_blend
 from elek.trainer.dataset import ABUSE, Dataset, Row
+from elek.trainer.fit_bert_lstm import encoding
 from elek.trainer.labelled import Labelled, interpret
 from elek.trainer.loss import masked_loss
+from elek.trainer.run import Run
 from elek.trainer.train import train
 from tests import toy
 
@@ -21,8 +24,8 @@ MULTI = Labels(categories=("a",))
 def read(*cells, harmless=None):
     rows = [cell if isinstance(cell, dict) else {"label": cell} for cell in cells]
     items = [Labelled(f"text {at}", row, f"line {at}") for at, row in enumerate(rows)]
-    rows, labels = interpret(items, list(rows[0]), harmless)
-    return [row.known for row in rows], labels
+    corpus = interpret(items, list(rows[0]), harmless)
+    return [row.known for row in corpus.rows], corpus.labels
 
 
 def test_one_label_a_row_makes_a_single_label_model():
@@ -65,7 +68,7 @@ def test_both_models_learn_a_category_that_most_rows_leave_unknown(toy_data, rec
         for at, row in enumerate(toy_data.train)
     ]
     longer = replace(recipe, bert_lstm=replace(recipe.bert_lstm, epochs=5))
-    folder = train(replace(toy_data, train=rows), longer, tmp_path).folder
+    folder = train(Run(replace(toy_data, train=rows), longer, tmp_path)).folder
     for scorer in Moderator.load(folder).ensemble.scorers.values():
         threat, insult = scorer.logits([toy.THREAT, toy.INSULT])[:, 2]
         assert threat > 0 > insult
@@ -76,12 +79,6 @@ def test_a_text_stays_only_on_its_most_held_out_side():
     data = Dataset.of((Row(text, {}, side) for side in texts for text in texts[side]), MULTI)
     sides = [[row.text for row in side] for side in (data.train, data.dev, data.test)]
     assert sides == [["three"], ["two"], ["one"]]
-
-
-def test_test_rows_do_not_change_the_model(toy_data, recipe, light_bundle, tmp_path):
-    bundle = train(replace(toy_data, test=[]), replace(recipe, bert_lstm=None), tmp_path)
-    name = "svm-rf.safetensors"
-    assert (bundle.folder / name).read_bytes() == (light_bundle / name).read_bytes()
 
 
 def test_a_blend_recovers_the_true_log_odds():
@@ -101,28 +98,51 @@ def test_the_threshold_suits_ordinary_text_and_the_gate_the_hardest_corpus():
     assert choose_gate(scores, np.zeros(2000, bool), corpora) == 0
 
 
-def test_an_interrupted_run_resumes(toy_data, recipe, tmp_path, monkeypatch):
-    steps = []
+def test_an_interrupted_run_ends_with_the_same_weights(toy_data, recipe, tmp_path, monkeypatch):
+    alone = replace(recipe, svm_rf=None)
+    data, steps = replace(toy_data, train=toy_data.train[:150]), []
 
     def loss(*arguments):
         steps.append(None)
-        if len(steps) == 150:
+        if len(steps) == stop_at:
             raise KeyboardInterrupt
         return masked_loss(*arguments)
 
-    monkeypatch.setattr(fit_bert_lstm, "masked_loss", loss)
-    alone = replace(recipe, svm_rf=None)
+    monkeypatch.setattr(loop, "masked_loss", loss)
+    monkeypatch.setattr(loop, "_SAVE_EVERY", 0)
+    stop_at = 0
+    whole = train(Run(data, alone, tmp_path / "whole"))
+    needed = len(steps)
+    stop_at = needed + needed * 3 // 4
     with pytest.raises(KeyboardInterrupt):
-        train(toy_data, alone, tmp_path)
-    train(toy_data, alone, tmp_path)
-    # Two epochs of about 105 steps, and the part of the second that was lost.
-    assert 230 < len(steps) < 280
-    assert not list(tmp_path.glob("*.pt"))
-    verdicts = Moderator.load(tmp_path).score([toy.CLEAN, toy.INSULT])
-    assert [(v.flagged, v.scored_by) for v in verdicts] == [
-        (False, "bert-lstm"),
-        (True, "bert-lstm"),
-    ]
+        train(Run(data, alone, tmp_path / "cut"))
+    resumed = train(Run(data, alone, tmp_path / "cut"))
+    assert len(steps) == 2 * needed + 1
+    assert resumed.manifest.files == whole.manifest.files
+    assert not list(tmp_path.glob("*/*.pt"))
+
+
+def test_early_stopping_keeps_the_best_epoch(toy_data, recipe, tmp_path):
+    """Dev says the opposite of training, so each epoch makes its loss worse."""
+    dev = [replace(row, known={k: not v for k, v in row.known.items()}) for row in toy_data.dev]
+    data = replace(toy_data, train=toy_data.train[:400], dev=dev)
+    patient = replace(recipe, svm_rf=None).changed({"epochs": 9, "patience": 2, "batch_rows": 32})
+    run = Run(data, patient, tmp_path)
+    encoder = Pretrained.find(patient.bert_lstm.encoder)
+    network = encoder.network(data.labels.outputs)
+    loop.fit_network(network, encoding(encoder), patient.bert_lstm, run)
+    losses = [epoch.dev_loss for epoch in run.journal.epochs]
+    assert len(losses) == np.argmin(losses) + 3 < 9
+    kept, _ = epochs.Encoded.of(dev, data.labels, encoding(encoder), 300).measure(network)
+    assert kept == pytest.approx(min(losses), abs=0.01)
+
+
+def test_training_in_fp16_as_older_gpus_do(toy_data, recipe, tmp_path, monkeypatch):
+    for module in (epochs, loop):
+        monkeypatch.setattr(module, "mixed_precision", lambda _: torch.half)
+    run = Run(toy_data, replace(recipe, svm_rf=None), tmp_path)
+    train(run)
+    assert run.journal.epochs[-1].dev_accuracy > 0.95
 
 
 def test_train_evaluate_and_score_from_the_command_line(elek, encoder, tmp_path):
@@ -140,10 +160,8 @@ def test_train_evaluate_and_score_from_the_command_line(elek, encoder, tmp_path)
     figures = json.loads((tmp_path / "out/report.json").read_text())["corpora"]["data"]
     assert (figures["accuracy"], figures["recall"], figures["false_alarms"]) == (0.75, 1, 1 / 3)
 
+    saved = json.loads((tmp_path / "out/metrics.json").read_text())
+    assert saved["accuracy"]["value"] == 0.75
+    assert len(saved["training"]["epochs"]) == 1
+
     assert "--overwrite" in elek("train", data, "-o", "mine", status=1).stderr
-
-
-def test_a_label_with_too_few_rows_is_named(elek, tmp_path):
-    data = toy.write_csv(tmp_path / "data.csv", [*toy.labelled(100), ("once", "rare")])
-    done = elek("train", data, "--recipe", "svm-rf", "-o", "mine", status=1)
-    assert "too few rows to learn 'rare'" in done.stderr

@@ -7,6 +7,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from elek.trainer.labelled import Labelled, interpret
+
 WORDS = ["the", "a", "bus", "cat", "rain", "tea", "book", "late", "warm", "green", "walks", "sings"]
 WORDS += ["today", "again", "here", "we", "they"]
 RUDE = {"bullying": "zorblat", "threat": "krexx"}
@@ -60,3 +62,8 @@ def save_encoder(folder, kind="bert", **changes):
     model.save_pretrained(folder)
     tokenizer.save(str(folder / "tokenizer.json"))
     return model.base_model
+
+
+def corpus(pairs):
+    items = [Labelled(text, {"label": label}, "toy") for text, label in pairs]
+    return interpret(items, ["label"], None)

@@ -31,7 +31,7 @@ _SHORT = 120
 _FILLED = 260
 
 
-def draw(rows: Sequence[Row], seed: int) -> list[Row]:
+def draw(rows: Sequence[Row], seed: int, *, vary: bool) -> list[Row]:
     """One shuffled epoch of normalised rows, each as often as its weight says."""
     chance = random.Random(seed)
     harmless: dict[str, list[str]] = defaultdict(list)
@@ -39,7 +39,7 @@ def draw(rows: Sequence[Row], seed: int) -> list[Row]:
         if row.known.get(ABUSE) is False and 0 < len(row.text) <= _SHORT:
             harmless[row.language].append(row.text)
     drawn = [
-        replace(row, text=_vary(row, harmless[row.language], chance))
+        replace(row, text=_vary(row, harmless[row.language], chance)) if vary else row
         for row in rows
         for _ in range(int(row.weight + chance.random()))
     ]

@@ -1,10 +1,11 @@
-"""The one loss, for the network and for every calibration."""
+"""The one loss, for the networks and for every calibration, and the accuracy beside it."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from elek.models.labels import Labels
+from elek.models.labels import Floats, Labels
 
 # Whether a post is abusive at all decides the alert, so a category counts for less.
 _CATEGORY_WEIGHT = 0.3
@@ -19,3 +20,11 @@ def masked_loss(logits: Tensor, targets: Tensor, labels: Labels) -> Tensor:
     return functional.binary_cross_entropy_with_logits(
         logits, targets.nan_to_num(), weights * ~targets.isnan(), reduction="sum"
     )
+
+
+def accuracies(found: Floats, expected: Floats, labels: Labels) -> Floats:
+    """For each output. A single-label model has one accuracy, which they all share."""
+    if labels.exclusive:
+        return np.full(labels.outputs, np.mean(found.argmax(axis=1) == expected.argmax(axis=1)))
+    right = ((found >= 0.5) == expected).sum(axis=0)
+    return np.asarray(right / (~np.isnan(expected)).sum(axis=0).clip(min=1))

@@ -26,6 +26,7 @@ for _command in (
     stream.worker,
     train.train,
     train.evaluate,
+    train.compare,
 ):
     app.command()(_command)
 

@@ -42,6 +42,24 @@ class Packed:
         per_token = torch.from_numpy(np.stack([ids, positions, owners])).to(device)
         return cls(per_token[0], per_token[1], per_token[2], torch.from_numpy(lengths))
 
+    def highest(self, x: Tensor) -> Tensor:
+        """From a row a token to a row a sequence: each column's highest value."""
+        pooled = x.new_zeros(len(self.lengths), x.shape[1])
+        owners = self.owners[:, None].expand_as(x)
+        return pooled.scatter_reduce(0, owners, x, "amax", include_self=False)
+
+    def last(self, x: Tensor) -> Tensor:
+        """The row of each sequence's last token."""
+        return x.index_select(0, (self.lengths.cumsum(0) - 1).to(x.device))
+
+    def padded(self, x: Tensor) -> Tensor:
+        """The rows in a grid of sequences by steps, with zeros after each sequence's end."""
+        grid = x.new_zeros(self.mask.numel(), x.shape[1]).index_copy_(0, self.cells, x)
+        return grid.view(*self.mask.shape, -1)
+
+    def unpadded(self, grid: Tensor) -> Tensor:
+        return grid.reshape(self.mask.numel(), -1).index_select(0, self.cells)
+
     @cached_property
     def mask(self) -> Tensor:
         """Which cells of a sequences-by-longest grid hold a token."""

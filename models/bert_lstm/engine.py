@@ -54,7 +54,6 @@ class DevicePath:
             return cls(precision, reference, Int8Ops(reference, stored))
         # Norms, residuals and the LSTM's state stay in fp32, because errors add up there.
         network = copy.deepcopy(reference, {id(reference.words): reference.words}).to(device)
-        network.words = network.words.to(device)
         for _, layer in large_layers(network):
             layer.to(_DTYPES[precision])
         return cls(precision, network, Ops())

@@ -34,10 +34,12 @@ class Network(nn.Module):
     can stay memory-mapped and out of the bundle: it is four fifths of a multilingual encoder.
     """
 
+    words: Tensor
+
     def __init__(self, shape: Shape, outputs: int, words: Tensor) -> None:
         super().__init__()
         self.shape = shape
-        self.words = words
+        self.register_buffer("words", words, persistent=False)
         self.positions = nn.Parameter(words.new_zeros(shape.positions, shape.width).float())
         self.input_norm = nn.LayerNorm(shape.width, shape.norm_epsilon)
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
@@ -58,6 +60,7 @@ class Network(nn.Module):
 
     def forward(self, batch: Packed, ops: Ops) -> Tensor:
         gates = ops.linear(self.encode(batch, ops), self.gates)
-        pooled = ops.lstm_max(gates, self.recurrent, batch)
+        states = ops.lstm(gates, self.recurrent, batch)
+        pooled = batch.highest(states) if self.shape.pooling == "max" else batch.last(states)
         logits: Tensor = self.output(functional.relu(self.dense(ops.drop(pooled))))
         return logits

@@ -12,7 +12,7 @@ from elek.models.bert_lstm.batching import Packed
 
 
 class Ops:
-    """Each takes and gives one row a token, except that `lstm_max` gives one a sequence."""
+    """Each takes and gives one row a token."""
 
     def drop(self, x: Tensor) -> Tensor:
         """Dropout, which only training's operations apply."""
@@ -32,16 +32,15 @@ class Ops:
 
     def attention(self, qkv: Tensor, batch: Packed, heads: int) -> Tensor:
         """Self-attention within each sequence. Only here are sequences padded, and masked."""
-        sequences, longest = batch.mask.shape
-        grid = qkv.new_zeros(sequences * longest, qkv.shape[1]).index_copy_(0, batch.cells, qkv)
-        query, key, value = grid.view(sequences, longest, 3, heads, -1).permute(2, 0, 3, 1, 4)
+        grid = batch.padded(qkv).view(*batch.mask.shape, 3, heads, -1)
+        query, key, value = grid.permute(2, 0, 3, 1, 4)
         mixed = functional.scaled_dot_product_attention(
             query, key, value, attn_mask=batch.mask[:, None, None, :]
         )
-        return mixed.transpose(1, 2).reshape(sequences * longest, -1).index_select(0, batch.cells)
+        return batch.unpadded(mixed.transpose(1, 2))
 
-    def lstm_max(self, gates: Tensor, recurrent: nn.Linear, batch: Packed) -> Tensor:
-        """Run the LSTM over each sequence's own tokens, and keep each unit's highest state.
+    def lstm(self, gates: Tensor, recurrent: nn.Linear, batch: Packed) -> Tensor:
+        """Run the LSTM over each sequence's own tokens, and give its state after each.
 
         `gates` is the input's share of the gates, for all steps at once, in torch's order: input,
         forget, cell, output. The state stays in fp32, where rounding cannot build up.
@@ -57,6 +56,4 @@ class Ops:
             state = show.sigmoid() * cell.tanh()
             states.append(state)
         every = torch.cat(states)
-        owners = batch.owners[order, None].expand_as(every)
-        pooled = torch.zeros_like(states[0])
-        return pooled.scatter_reduce(0, owners, every, "amax", include_self=False)
+        return torch.empty_like(every).index_copy_(0, order, every)

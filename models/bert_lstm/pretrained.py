@@ -13,7 +13,7 @@ from torch import Tensor
 from elek.core.errors import ModelError
 from elek.models import hub
 from elek.models.bert_lstm.network import Network
-from elek.models.bert_lstm.shape import Shape
+from elek.models.bert_lstm.shape import Pooling, Shape
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _FAMILY = ("bert", "distilbert", "electra", *_ROBERTAS)
@@ -77,7 +77,7 @@ class Pretrained:
         pinned = hub.Pinned(repository=repository, revision=folder.name, checksums=checksums)
         return cls(folder, pinned)
 
-    def network(self, outputs: int) -> Network:
+    def network(self, outputs: int, pooling: Pooling = "max") -> Network:
         """A network with this encoder's weights under a new LSTM and head."""
         config = json.loads((self.folder / hub.CONFIG).read_bytes())
         kind = config.get("model_type")
@@ -117,6 +117,7 @@ class Pretrained:
             inner=len(state["layers.0.up.bias"]),
             positions=len(positions),
             norm_epsilon=config.get("layer_norm_eps", 1e-12),
+            pooling=pooling,
         )
         network = Network(shape, outputs, read_words(self.folder / hub.WEIGHTS))
         network.load_state_dict(network.state_dict() | state)

@@ -1,6 +1,10 @@
 """The sizes of a network, kept apart from torch so that reading a manifest is quick."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
+
+Pooling = Literal["max", "last"]
 
 
 class Shape(BaseModel):
@@ -16,3 +20,5 @@ class Shape(BaseModel):
     norm_epsilon: float
     lstm: int = 256
     dense: int = 128
+    pooling: Pooling = "max"
+    """Which of the LSTM's states go on: each unit's highest, or the last."""

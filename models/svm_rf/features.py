@@ -1,5 +1,6 @@
-"""TF-IDF over hashed character n-grams, for training and serving alike."""
+"""TF-IDF over hashed n-grams of characters or words, for training and serving alike."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,15 +22,34 @@ class Sparse(NamedTuple):
     bounds: NDArray[np.int64]
 
 
-def count_grams(texts: Sequence[str], longest: int, hash_bits: int) -> Sparse:
-    """Count each text's n-grams. A wide character takes two of an n-gram's `longest` places."""
-    bounds = np.cumsum([0] + [len(text) + 2 for text in texts])
-    return Sparse(*_count(code_points(f" {'  '.join(texts)} "), bounds, longest, hash_bits))
+class Grams(NamedTuple):
+    """Which n-grams are counted. Among characters, a wide one takes two of the `longest` places."""
+
+    words: bool
+    shortest: int
+    longest: int
+    hash_bits: int
+
+    def count(self, texts: Sequence[str]) -> Sparse:
+        """A row for each text, with its n-grams in the order in which they first begin."""
+        if self.words:
+            split = [text.replace(",", " ").split() for text in texts]
+            hashes = [zlib.crc32(word.encode()) for words in split for word in words]
+            points, lengths = np.array(hashes, np.uint32), [len(words) for words in split]
+        else:
+            points, lengths = code_points(f" {'  '.join(texts)} "), [len(t) + 2 for t in texts]
+        wide = 1 << 32 if self.words else FIRST_WIDE
+        return Sparse(*_count(points, np.cumsum([0, *lengths]), wide, *self[1:]))
 
 
 @kernel
 def _count(
-    points: NDArray[np.uint32], texts: NDArray[np.int64], longest: int, hash_bits: int
+    points: NDArray[np.uint32],
+    texts: NDArray[np.int64],
+    wide: int,
+    shortest: int,
+    longest: int,
+    hash_bits: int,
 ) -> tuple[Floats, Ints, NDArray[np.int64]]:
     counts = np.empty(len(points) * longest, np.float32)
     buckets = np.empty(len(points) * longest, np.int32)
@@ -47,9 +67,11 @@ def _count(
             for at in range(start, texts[row + 1]):
                 if room <= 0:
                     break
-                room -= 2 if points[at] >= FIRST_WIDE else 1
+                room -= 2 if points[at] >= wide else 1
                 state = (state ^ np.uint64(points[at])) * np.uint64(0x9E3779B97F4A7C15)
                 state ^= state >> np.uint64(29)
+                if at - start + 1 < shortest:
+                    continue
                 bucket = np.int64(state >> np.uint64(64 - hash_bits))
                 slot = bucket & (size - 1)
                 while places[slot] >= 0 and buckets[places[slot]] != bucket:

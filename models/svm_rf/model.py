@@ -1,7 +1,7 @@
-"""A linear SVM and a random forest for each output, and the weighted sum of the two."""
+"""A linear SVM and a random forest for each output, and the combination of the two."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elek.models.blend import Blend
 from elek.models.jit import kernel
 from elek.models.labels import Floats, Labels
-from elek.models.svm_rf.features import Ints, count_grams, weigh
+from elek.models.svm_rf.features import Grams, Ints, weigh
 
 # Their features take forty times the room of the texts.
 _TEXTS_AT_ONCE = 256
@@ -43,6 +43,15 @@ class SvmRfArrays:
     forest_blend: Floats
     shares: Floats
     """The softmax of the SVM's and the forest's validation accuracy, for each output."""
+    shortest_gram: Ints = field(default_factory=lambda: np.ones(1, np.int32))
+    of_words: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
+    stacked: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
+    """1 if the two blends' log-odds are added, and `shares` is not used."""
+
+    @property
+    def grams(self) -> Grams:
+        lengths = int(self.shortest_gram[0]), int(self.longest_gram[0])
+        return Grams(bool(self.of_words[0]), *lengths, len(self.idf).bit_length() - 1)
 
     def consistent(self, outputs: int) -> bool:
         """Whether every index stays inside its array. The kernels do not check."""
@@ -50,7 +59,7 @@ class SvmRfArrays:
         inner = np.flatnonzero(nodes[:, 0] >= 0)
         return bool(
             buckets.bit_count() == 1
-            and 0 < self.longest_gram[0] <= 16
+            and 0 < self.grams.shortest <= self.grams.longest <= 16
             and self.svm_weights.shape == (buckets, outputs)
             and len(self.forest_roots) == outputs
             and nodes.shape == (len(self.forest_values), 2)
@@ -88,7 +97,7 @@ class SvmRf:
 
     def _parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         model = self.arrays
-        features = count_grams(texts, int(model.longest_gram[0]), len(model.idf).bit_length() - 1)
+        features = model.grams.count(texts)
         weigh(*features, self._idf)
         margins = _multiply(*features, model.svm_weights) * model.svm_scales + model.svm_biases
         forest = model.forest_roots, model.forest_nodes, model.forest_values
@@ -96,10 +105,13 @@ class SvmRf:
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """One row a normalised window."""
+        model, labels = self.arrays, self.labels
         margins, votes = self.parts(texts)
-        svm = self.labels.probabilities(Blend(self.arrays.svm_blend)(margins))
-        forest = self.labels.probabilities(Blend(self.arrays.forest_blend)(vote_logits(votes)))
-        return self.labels.logits(self.arrays.shares[0] * svm + self.arrays.shares[1] * forest)
+        svm, forest = Blend(model.svm_blend)(margins), Blend(model.forest_blend)(vote_logits(votes))
+        if model.stacked[0]:
+            return labels.logits(labels.probabilities(svm + forest))
+        parts = np.stack([labels.probabilities(svm), labels.probabilities(forest)])
+        return labels.logits((model.shares[:, None] * parts).sum(axis=0))
 
 
 def vote_logits(votes: Floats) -> Floats:

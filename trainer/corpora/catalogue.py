@@ -76,9 +76,14 @@ def sources() -> dict[str, Source]:
     return {name: Source(**source) for name, source in listed.items()}
 
 
-def read_one(name: str, folder: Path) -> Iterator[Row]:
+def fetch(name: str, folder: Path) -> Path:
+    """The corpus's own folder, made whole."""
     sources()[name].fetch(folder / name)
-    return _READERS[name](folder / name)
+    return folder / name
+
+
+def read_one(name: str, folder: Path) -> Iterator[Row]:
+    return _READERS[name](fetch(name, folder))
 
 
 def read(folder: Path) -> list[Row]:

@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from elek.trainer.dataset import ABUSE, Row, Split, split_by_hash
+from elek.trainer.dataset import ABUSE, Row, Split, split_by_hash, train_or_dev
 
 CATEGORIES = (
     "bullying",
@@ -26,6 +26,12 @@ CATEGORIES = (
     "sexism",
     "threat",
 )
+KAZAKH_CLASSES = {
+    "bullying": "bullying",
+    "racism": "racism",
+    "violent": "violent_extremism",
+    "nazism": "national_extremism",
+}
 HARMLESS = dict.fromkeys((ABUSE, *CATEGORIES), False)
 _NOT_HATE = dict.fromkeys((ABUSE, "discrimination", "racism", "sexism"), False)
 _HATE = {ABUSE: True, "discrimination": True}
@@ -47,25 +53,24 @@ def _official(folder: Path, *names: str) -> Iterator[tuple[Split, dict[str, str]
             yield split, cells
 
 
-def _train_or_dev(text: str) -> Split:
-    return "dev" if split_by_hash(text) == "dev" else "train"
+def bolatbek_as_published(folder: Path) -> Iterator[tuple[str, str | None]]:
+    """Each text, and its category if it has one."""
+    for cells in _table(folder / "Data.csv"):
+        yield cells["message"], KAZAKH_CLASSES.get(cells["label_name"])
+
+
+def without_tags(text: str) -> str:
+    """Some violent rows of that corpus end in an English tag that gives the label away."""
+    return re.sub(r"\b(?:propaganda|radicalization|recruitment)\b", "", text)
 
 
 def bolatbek(folder: Path) -> Iterator[Row]:
-    classes = {
-        "bullying": "bullying",
-        "racism": "racism",
-        "violent": "violent_extremism",
-        "nazism": "national_extremism",
-    }
-    for cells in _table(folder / "Data.csv"):
+    for text, category in bolatbek_as_published(folder):
         known = HARMLESS
-        if category := classes.get(cells["label_name"]):
-            known = {ABUSE: True} | {name: name == category for name in classes.values()}
+        if category:
+            known = {ABUSE: True} | {name: name == category for name in KAZAKH_CLASSES.values()}
             known |= _HATE if category == "racism" else {}
-        # Some violent rows end in an English tag that gives the label away.
-        text = re.sub(r"\b(?:propaganda|radicalization|recruitment)\b", "", cells["message"])
-        yield Row(text, known, split_by_hash(cells["message"]), 1.2)
+        yield Row(without_tags(text), known, split_by_hash(text), 1.2)
 
 
 def kazsandra(folder: Path) -> Iterator[Row]:
@@ -122,7 +127,7 @@ def russe(folder: Path) -> Iterator[Row]:
     for name in ("train.tsv", "dev.tsv"):
         for cells in _table(folder / name, "\t"):
             toxic = cells["toxic_comment"]
-            split = "test" if name == "dev.tsv" else _train_or_dev(toxic)
+            split = "test" if name == "dev.tsv" else train_or_dev(toxic)
             yield Row(toxic, {ABUSE: True}, split)
             for number in "123":
                 if rewrite := cells[f"neutral_comment{number}"]:
@@ -178,9 +183,12 @@ def hatemoji(folder: Path) -> Iterator[Row]:
 def hatexplain(folder: Path) -> Iterator[Row]:
     classes = {0: _HATE, 1: HARMLESS, 2: {ABUSE: True}}
     for split, cells in _official(folder, "df_val_processed.csv", "df_test_processed.csv"):
-        [(label, _)] = Counter(ast.literal_eval(cells["annotators"])["label"]).most_common(1)
+        marks = ast.literal_eval(cells["annotators"])
+        [(label, _)] = Counter(marks["label"]).most_common(1)
+        pairs = zip(marks["annotator_id"], marks["label"], strict=True)
+        votes = {f"HateXplain {annotator}": str(mark) for annotator, mark in pairs}
         tokens = [token for token in ast.literal_eval(cells["post_tokens"]) if token[:1] != "<"]
-        yield Row(" ".join(tokens), classes[label], split)
+        yield Row(" ".join(tokens), classes[label], split, votes=votes)
 
 
 def surge(folder: Path) -> Iterator[Row]:
@@ -198,7 +206,7 @@ def written(path: Path) -> Iterator[Row]:
             known |= _HATE if label in ("racism", "sexism") else {}
         if label == "threat":
             del known["bullying"]
-        yield Row(text, known, _train_or_dev(text), 2.5)
+        yield Row(text, known, train_or_dev(text), 2.5)
 
 
 def identity_check(path: Path, language: str) -> Iterator[Row]:

@@ -1,9 +1,9 @@
-"""A report as a Markdown page, and as JSON beside it."""
+"""Figures as Markdown tables."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from elek.trainer.evaluate import Figures, Report
+from elek.trainer.metrics import MEASURES, Measures
 
 _COLUMNS = {
     "rows": ("Rows", ",d"),
@@ -35,27 +35,33 @@ def _cell(figures: Figures, field: str) -> str:
     return "" if value is None else format(value, _COLUMNS[field][1])
 
 
-def markdown(report: Report) -> str:
+def by_corpus(report: Report) -> tuple[list[str], list[list[str]]]:
+    """A header and rows, without the columns that no corpus fills."""
     corpora = report.corpora
     fields = [field for field in _COLUMNS if any(_cell(each, field) for each in corpora.values())]
+    rows = [[name, *(_cell(each, field) for field in fields)] for name, each in corpora.items()]
+    return ["Corpus", *(_COLUMNS[field][0] for field in fields)], rows
+
+
+def markdown(report: Report) -> str:
     parts = [
         f"# {report.model}",
         f"Abuse against no abuse, at a threshold of {report.threshold}.",
-        _table(
-            ["Corpus", *(_COLUMNS[field][0] for field in fields)],
-            ([name, *(_cell(each, field) for field in fields)] for name, each in corpora.items()),
-        ),
+        _table(*by_corpus(report)),
     ]
     if by_category := [
         (name, category, f"{auc:.3f}")
-        for name, each in corpora.items()
+        for name, each in report.corpora.items()
         for category, auc in each.category_auc.items()
     ]:
         parts += ["## Categories", _table(["Corpus", "Category", "AUC"], by_category)]
     return "\n\n".join(parts) + "\n"
 
 
-def write(report: Report, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "report.md").write_text(markdown(report), encoding="utf-8")
-    (folder / "report.json").write_text(report.model_dump_json(indent=2) + "\n", encoding="utf-8")
+def measures(first: str, named: Iterable[tuple[str, Measures]]) -> str:
+    def cells(own: Measures) -> list[str]:
+        estimates = (getattr(own, measure) for measure in MEASURES)
+        return [f"{own.rows:,}", *(f"{each.value:.3f}" if each else "" for each in estimates)]
+
+    header = [first, "Rows", "Accuracy", "Precision", "Recall", "F1", "AUC"]
+    return _table(header, ([name, *cells(own)] for name, own in named)) + "\n"

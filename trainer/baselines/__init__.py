@@ -1,0 +1,1 @@
+"""The models that the two papers compare theirs with. They give reports, and no bundle."""
