@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := models producers trainer workers
 
-.PHONY: demo install lint test services services-stop benchmark lock
+.PHONY: demo install lint test services services-stop benchmark lock schemas
 
 demo: install
 	@$(BIN)/elek demo
@@ -41,6 +41,9 @@ CORPORA ?= corpora
 benchmark: install
 	$(BIN)/python benchmarks/fast_path.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
+
+schemas: install
+	$(BIN)/python docs/schemas/write.py
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \

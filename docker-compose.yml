@@ -1,4 +1,4 @@
-# Kafka, Redis and a worker. Add workers with `docker compose up --scale worker=3`.
+# Kafka, Redis and each role but the sources. Add workers with `docker compose up --scale worker=3`.
 name: elek
 
 services:
@@ -37,7 +37,7 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 10s
 
-  worker:
+  worker: &role
     build: .
     command: [worker]
     restart: unless-stopped
@@ -51,6 +51,21 @@ services:
       ELEK_AUTHOR_KEY: ${ELEK_AUTHOR_KEY:-}
     volumes:
       - elek:/data
+
+  alerts:
+    <<: *role
+    command: [alerts]
+
+  trends:
+    <<: *role
+    command: [trends]
+
+  # `docker compose exec console elek keys` shows the token.
+  console:
+    <<: *role
+    command: [serve, --host, 0.0.0.0]
+    ports:
+      - 127.0.0.1:8000:8000
 
 volumes:
   kafka:

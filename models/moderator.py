@@ -6,7 +6,7 @@ from typing import Any
 
 from elek.core.batches import batched
 from elek.core.errors import InputError, ModelError
-from elek.core.records import Post, Span, Verdict, refusal
+from elek.core.records import Post, Span, Verdict, digest, numbered, refusal
 from elek.core.seams import Cache
 from elek.core.settings import Settings
 from elek.models.bundle import Bundle
@@ -16,6 +16,10 @@ from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
 from elek.models.policy import Policy
 from elek.models.preparation import Preparation
+from elek.models.windows import widths
+
+# Many people may write the same harmless text by chance if it is shorter than this.
+_TELLING_WIDTH = 20
 
 
 class Moderator:
@@ -35,7 +39,7 @@ class Moderator:
         )
         self.ensemble = ensemble
         self._preparation = manifest.preparation
-        self._languages = {*manifest.languages, UNDETERMINED}
+        self.languages = {*manifest.languages, UNDETERMINED}
         scope = f"{bundle.checksum} {ensemble.gate}"
         self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
         self._read: Read = self._cached or ensemble.read
@@ -71,12 +75,7 @@ class Moderator:
         """As `score`, but lazily, so that memory stays level however many texts come."""
         if isinstance(texts, str | bytes):
             raise InputError("expected a list of texts, not one text")
-        return self.moderate(
-            Post(id=str(number), text=text)
-            if isinstance(text, str)
-            else Verdict(id=str(number), error=f"expected text, not {type(text).__name__}")
-            for number, text in enumerate(texts, 1)
-        )
+        return self.moderate(numbered(texts))
 
     def moderate(self, items: Iterable[Post | Verdict]) -> Iterator[Verdict]:
         """A verdict for each post. A verdict among them keeps its place: a row that was no post."""
@@ -90,8 +89,11 @@ class Moderator:
             for item in batch:
                 if isinstance(item, Verdict):
                     yield item
+                elif reason := refusal(item.text):
+                    yield Verdict.of(item, model=self.version, error=reason)
                 else:
-                    yield self._verdict(item, refusal(item.text) or readings[normalised[item.text]])
+                    read = normalised[item.text]
+                    yield self._verdict(item, read, readings[read])
 
     def _read_each(self, texts: Sequence[str]) -> Sequence[Reading | str]:
         """A reading or a reason for each. A text that makes a model fail spoils no other."""
@@ -114,7 +116,7 @@ class Moderator:
         except Exception as error:
             raise ModelError(f"{self.version} fails on every text: {error!r}") from error
 
-    def _verdict(self, post: Post, reading: Reading | str) -> Verdict:
+    def _verdict(self, post: Post, read: str, reading: Reading | str) -> Verdict:
         if isinstance(reading, str):
             return Verdict.of(post, model=self.version, error=reading)
         categories = dict(zip(self.policy.labels.categories, reading.categories, strict=True))
@@ -127,11 +129,16 @@ class Moderator:
             label=label,
             categories=categories,
             language=language,
-            language_supported=language in self._languages,
+            language_supported=language in self.languages,
             spans=_spans(post.text, reading, self._preparation) if flagged else [],
             model=self.version,
             scored_by=reading.scored_by,
+            fingerprint=digest(read) if flagged or _is_telling(read) else None,
         )
+
+
+def _is_telling(text: str) -> bool:
+    return len(text) >= _TELLING_WIDTH or int(widths(text).sum()) >= _TELLING_WIDTH
 
 
 def _spans(text: str, reading: Reading, preparation: Preparation) -> list[Span]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from elek.models.labels import OFFENSIVE, Labels
+from elek.core.records import OFFENSIVE
+from elek.models.labels import Labels
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
+import psycopg
 import pytest
+import tomli_w
 from hypothesis import settings
 
 from elek.trainer import recipes
@@ -39,6 +41,9 @@ def _no_settings_of_the_user(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ELEK_HOME", str(tmp_path / "home"))
+    # Tests of samples ask for them.
+    monkeypatch.setenv("ELEK_SAMPLE_RATE", "0")
+    monkeypatch.setenv("ELEK_SAMPLE_UNSURE", "false")
     monkeypatch.chdir(tmp_path)
 
 
@@ -102,6 +107,35 @@ def services(tmp_path_factory):
         running = real.as_processes(tmp_path_factory.mktemp("services"))
     with running as addresses:
         yield addresses
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (real.docker_runs() or real.local.postgres_programs()):
+        pytest.skip("start Docker, or install PostgreSQL (apt install postgresql)")
+    with real.postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def on_postgres(postgres, monkeypatch):
+    """Point elek's settings at an empty database."""
+    name = f"test_{uuid.uuid4().hex[:8]}"
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    monkeypatch.setenv("ELEK_DATABASE", f"{postgres.rpartition('/')[0]}/{name}")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request):
+    if request.param == "postgresql":
+        request.getfixturevalue("on_postgres")
+
+
+@pytest.fixture
+def configure(tmp_path):
+    """Write elek.toml."""
+    return lambda **keys: (tmp_path / "elek.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
 
 
 @pytest.fixture

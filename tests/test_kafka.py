@@ -14,6 +14,7 @@ from elek.core.authors import Authors
 from elek.core.kafka import KafkaSink
 from elek.core.settings import Settings
 from elek.workers.inference import Inference
+from elek.workers.judge import Judge
 from tests import topics, toy
 from tests.topics import eventually
 
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("cluster")
 
 
 def inference(sink):
-    return Inference(Moderator.load(), Authors(Settings.load()), sink)
+    return Inference(Judge(Moderator.load()), Authors(Settings.load()), sink)
 
 
 class Hooked:

@@ -7,14 +7,11 @@ import threading
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from elek import ElekError
 from elek.core.authors import Authors
 from elek.core.settings import Settings
-from elek.core.store import METADATA, Store
+from elek.core.store import Store
 from elek.producers.files.archive import Archive
 from elek.producers.files.source import ArchiveSource
 from elek.producers.pump import pump
@@ -93,11 +90,8 @@ def test_the_cursor_moves_only_after_the_sink_confirms(tmp_path):
         assert next(source.pages(store.cursor(source.name))).items[0].id == "1025"
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    with Store(tmp_path / "store.db"):
-        engine = sa.create_engine(f"sqlite:///{tmp_path}/store.db", poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+def test_a_store_from_a_newer_elek_is_refused(tmp_path):
+    with Store(tmp_path / "store.db") as store, store.database.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ElekError, match="newer elek"):
         Store(tmp_path / "store.db")

@@ -18,7 +18,7 @@ from elek.trainer.run import Run
 
 @given(st.lists(st.text("abд ", max_size=30), max_size=4), st.booleans(), st.integers(1, 3))
 def test_every_n_gram_of_each_text_is_counted(texts, words, shortest):
-    counts = Grams(words, shortest, longest=3, hash_bits=30).count(texts)
+    counts = Grams(words, shortest, longest=3, hash_bits=30).counts(texts)
     for row, text in enumerate(tuple(t.split() if words else f" {t} ") for t in texts):
         lengths = range(shortest, 4)
         grams = Counter(text[at : at + n] for n in lengths for at in range(len(text) - n + 1))
@@ -29,7 +29,7 @@ def test_every_n_gram_of_each_text_is_counted(texts, words, shortest):
 def test_features_are_scikit_learns_tf_idf(toy_data, recipe):
     texts = [row.text for row in toy_data.train[:200]] * 2
     vocabulary = Vocabulary.fit(texts, recipe.svm_rf)
-    counts = csr_matrix(vocabulary.grams.count(texts), shape=(len(texts), len(vocabulary.idf)))
+    counts = csr_matrix(vocabulary.grams.counts(texts), shape=(len(texts), len(vocabulary.idf)))
     expected = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     assert abs(vocabulary.matrix(texts) - expected[:, vocabulary.buckets]).max() < 1e-3
 

@@ -25,12 +25,12 @@ def broker():
     return Broker(Settings.load())
 
 
-def send(*values, partition=0, **options):
+def send(*values, topic="posts", partition=0, **options):
     broker().create_topics()
     with KafkaProducer(**broker().options, **options) as producer:
         for value in values:
             content = json.dumps(value).encode() if isinstance(value, dict) else value
-            producer.send(broker().name("posts"), content, b"key", partition=partition).get(30)
+            producer.send(broker().name(topic), content, b"key", partition=partition).get(30)
 
 
 @contextmanager
@@ -58,8 +58,8 @@ def count(suffix):
         return sum(ends.values())
 
 
-def committed():
-    group = broker().name("workers")
+def committed(group="workers"):
+    group = broker().name(group)
     with KafkaAdminClient(**broker().options) as admin:
         return sum(max(at.offset, 0) for at in admin.list_group_offsets(group)[group].values())
 

@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from pydantic import BaseModel
 from scipy.stats import binom
-from sklearn.metrics import cohen_kappa_score
 
+from elek.core.agreement import Agreement, agreement
 from elek.models.normalise import normalise
 from elek.trainer.dataset import Corpus, Row
 
@@ -23,7 +22,6 @@ _FEWEST_TEXTS = 5
 _FALSE_LEADS = 0.05
 _USUALLY = 0.8
 _LISTED = 20
-_FEWEST_SHARED = 5
 
 
 class Giveaway(BaseModel):
@@ -35,20 +33,6 @@ class Giveaway(BaseModel):
     purity: float
     signs: list[str]
     """What marks it as a tag and not as language."""
-
-
-class Pair(BaseModel):
-    annotators: tuple[str, str]
-    texts: int
-    kappa: float
-
-
-class Agreement(BaseModel):
-    annotators: int
-    kappa: float
-    """Cohen's, as a mean over pairs that is weighted by the texts that they share."""
-    pairs: list[Pair]
-    """Those that share most."""
 
 
 class Audit(BaseModel):
@@ -79,7 +63,7 @@ def audit(corpus: Corpus) -> Audited:
         duplicates=len(corpus.rows) - len(copies),
         conflicts=sum(map(_conflict, repeated)),
         giveaways=_giveaways(labels),
-        agreement=_agreement(list(copies.values())),
+        agreement=agreement(map(_votes, copies.values())),
     )
     return Audited(found, repeated[:_LISTED])
 
@@ -127,22 +111,5 @@ def _signs(token: str, texts: Sequence[str]) -> list[str]:
     return [sign for sign, shown in tests.items() if np.mean(shown) >= _USUALLY]
 
 
-def _agreement(copies: Sequence[Sequence[Row]]) -> Agreement | None:
-    shared = defaultdict(list)
-    for rows in copies:
-        votes = {annotator: label for row in rows for annotator, label in row.votes.items()}
-        for first, second in combinations(sorted(votes), 2):
-            shared[first, second].append((votes[first], votes[second]))
-    pairs = [
-        Pair(annotators=names, texts=len(both), kappa=cohen_kappa_score(*zip(*both, strict=True)))
-        for names, both in shared.items()
-        # Two who only ever gave one and the same label have no kappa.
-        if len(both) >= _FEWEST_SHARED and len({label for pair in both for label in pair}) > 1
-    ]
-    if not pairs:
-        return None
-    return Agreement(
-        annotators=len({name for pair in pairs for name in pair.annotators}),
-        kappa=np.average([pair.kappa for pair in pairs], weights=[pair.texts for pair in pairs]),
-        pairs=sorted(pairs, key=lambda pair: -pair.texts)[:_LISTED],
-    )
+def _votes(copies: Sequence[Row]) -> dict[str, str]:
+    return {annotator: label for row in copies for annotator, label in row.votes.items()}

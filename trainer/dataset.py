@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from elek.models.labels import OFFENSIVE, Floats, Labels
+from elek.core.records import OFFENSIVE
+from elek.models.labels import Floats, Labels
 from elek.models.normalise import normalise
 from elek.models.preparation import Preparation
 

@@ -23,7 +23,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, texts: Sequence[str], recipe: Features) -> "Vocabulary":
-        holding = np.bincount(recipe.grams.count(texts).columns, minlength=1 << recipe.hash_bits)
+        holding = np.bincount(recipe.grams.counts(texts).columns, minlength=1 << recipe.hash_bits)
         buckets = np.flatnonzero(holding >= recipe.fewest_texts).astype(np.int32)
         if not len(buckets):
             raise InputError(
@@ -34,7 +34,7 @@ class Vocabulary:
         return cls(recipe.grams, idf, buckets)
 
     def _in_order(self, texts: Sequence[str]) -> Any:
-        counts = self.grams.count(texts)
+        counts = self.grams.counts(texts)
         weigh(*counts, self.idf.astype(np.float32))
         matrix = csr_matrix(counts, shape=(len(texts), len(self.idf)))
         matrix.eliminate_zeros()

@@ -8,16 +8,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from elek.core.errors import InputError
-from elek.models.labels import NEUTRAL, OFFENSIVE, Labels
+from elek.core.records import NEUTRAL, OFFENSIVE
+from elek.models.labels import HARMLESS, Labels
 from elek.models.language import detect
 from elek.models.normalise import fold
 from elek.trainer.dataset import ABUSE, Corpus, Row, Split, split_by_hash, train_or_dev
 
 MOST_LABELS = 100
 
-_HARMLESS = re.compile(
-    r"neutral|harmless|normal|clean|safe|benign|neither|none|ok|no|false|0|no[nt][ _-].+"
-)
 _MARKS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _SIDES: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -117,7 +115,7 @@ def _label_space(named: Sequence[list[str]], column: str, harmless: str | None) 
     if len(counts) > MOST_LABELS:
         raise InputError(f"{column!r} holds {len(counts):,} labels, and the limit is {MOST_LABELS}")
     exclusive = all(len(names) <= 1 for names in named)
-    found = _names(harmless) or [name for name in counts if _HARMLESS.fullmatch(name)]
+    found = _names(harmless) or [name for name in counts if HARMLESS.fullmatch(name)]
     if not found and (len(counts) == 1 or counts.keys() <= {OFFENSIVE, "1"}):
         found = [NEUTRAL]
     if len(found) != 1 or (harmless and found[0] not in counts):

@@ -49,7 +49,7 @@ def _plain_attention() -> Iterator[None]:
     """The CPU's fused attention is several times slower backwards than the plain one, which in
     turn would go back to fp32 unless told otherwise. The switch is for the CPU as well.
     """
-    before = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
+    before = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()  # type: ignore[no-untyped-call]
     torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
     try:
         with sdpa_kernel(SDPBackend.MATH):

@@ -1,7 +1,6 @@
 """Accuracy, precision, recall, F1 and AUC, by class and language, with 95% intervals.
 
-A share has Wilson's interval, which stays honest for few rows and at 0 or 1. The others have a
-percentile bootstrap's.
+A share has Wilson's interval. The others have a percentile bootstrap's.
 """
 
 from collections import Counter
@@ -10,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
+from elek.core.estimates import Estimate, share
 from elek.models.labels import Floats
 from elek.trainer.scored import Flags, Question, Scored
 
@@ -24,12 +23,6 @@ _CELLS_AT_ONCE = 1 << 21
 _LISTED_LANGUAGES = 8
 
 _Draws = NDArray[np.float64]
-
-
-class Estimate(BaseModel):
-    value: float
-    low: float
-    high: float
 
 
 class Measures(BaseModel):
@@ -111,10 +104,7 @@ def _interval(draws: _Draws) -> Estimate | None:
 
 
 def _share(flags: Flags) -> Estimate | None:
-    if not len(flags):
-        return None
-    low, high = binomtest(int(flags.sum()), len(flags)).proportion_ci(method="wilson")
-    return Estimate(value=flags.mean(), low=low, high=high)
+    return share(int(flags.sum()), len(flags))
 
 
 def _measures(question: Question, draws: _Draws) -> Measures:

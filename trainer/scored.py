@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from elek.core.records import NEUTRAL, OFFENSIVE
 from elek.models.ensemble import BERT_LSTM, Ensemble
-from elek.models.labels import NEUTRAL, OFFENSIVE, Floats, Labels
+from elek.models.labels import Floats, Labels
 from elek.models.moderator import Moderator
 from elek.trainer.dataset import ABUSE, Row, targets
 from elek.trainer.journal import Progress
@@ -79,7 +80,7 @@ class Scored:
         return {
             name: replace(
                 self,
-                rows=[self.rows[at] for at in own],
+                rows=[self.rows[at] for at in own.tolist()],
                 found=self.found[own],
                 read_by_bert=self.read_by_bert[own],
             )

@@ -1,4 +1,4 @@
-"""The Kafka worker. `_Session.step` alone owns the order of consume, publish, confirm, commit."""
+"""Consuming from Kafka. `_Session.step` alone owns the order: consume, publish, confirm, commit."""
 
 import logging
 import threading
@@ -6,15 +6,15 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata
 from kafka import errors as kafka_errors
 
 from elek.core.batches import BATCH_ITEMS
-from elek.core.errors import BrokerError, InputError
+from elek.core.errors import BrokerError, InputError, StoreError
 from elek.core.kafka import Broker, KafkaSink
-from elek.core.records import DeadLetter, Post, parse_object
+from elek.core.records import Alert, DeadLetter, Label, Post, Record, Verdict, parse_object
 from elek.core.seams import Sink
 
 # With a shorter wait kafka-python 3.0 can join its group and never get partitions.
@@ -25,26 +25,46 @@ _PAUSE_BEFORE_RETRY = 2.0
 log = logging.getLogger(__name__)
 
 
-def consume(broker: Broker, stage: Callable[[Sink], Sink], stop: threading.Event) -> None:
-    """Feed posts to `stage(sink)` until `stop` is set, finishing the batch in hand.
+class Group(NamedTuple):
+    """A consumer group, and the records whose topics it reads."""
 
-    After a broker's failure it starts afresh from the committed offsets: posts may then be scored
-    twice, under the same event id, but none is skipped.
+    name: str
+    kinds: tuple[type[Record], ...]
+
+
+WORKERS = Group("workers", (Post,))
+RECORDERS = Group("alerts", (Alert, Label, Verdict))
+
+
+def consume(
+    broker: Broker, stage: Callable[[Sink], Sink], stop: threading.Event, group: Group = WORKERS
+) -> None:
+    """Feed records to `stage(sink)` until `stop` is set, finishing the batch in hand.
+
+    After a failure of the broker or the store it starts afresh from the committed offsets: records
+    may then be handled twice, under the same event id, but none is skipped.
     """
     while not stop.is_set():
         try:
-            with KafkaSink(broker) as sink, closing(_Session(broker, stage(sink))) as session:
+            with (
+                KafkaSink(broker) as sink,
+                closing(_Session(broker, stage(sink), group)) as session,
+            ):
                 while not stop.is_set():
                     with broker.attempt("read from"):
                         session.step()
-        except BrokerError as error:
+        except (BrokerError, StoreError) as error:
             log.warning("%s; trying again", error)
             stop.wait(_PAUSE_BEFORE_RETRY)
 
 
-def _decode(message: Any) -> Post | DeadLetter:
+def _decode(kind: type[Record], message: Any) -> Record:
     try:
-        return Post.parse(parse_object(message.value))
+        fields = parse_object(message.value)
+        if kind is Label:
+            # So that one which comes again is known as the same, and outvotes nothing later.
+            fields["created_at"] = fields.get("created_at") or message.timestamp / 1000
+        return kind.parse(fields)
     except InputError as error:
         origin = f"{message.topic} partition {message.partition} offset {message.offset}"
         return DeadLetter.of(str(error), origin, message.value)
@@ -63,9 +83,10 @@ class _Membership(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class _Session:
-    """One membership of the workers' group."""
+    """One membership of a group."""
 
-    def __init__(self, broker: Broker, stage: Sink) -> None:
+    def __init__(self, broker: Broker, stage: Sink, group: Group) -> None:
+        self._kinds = {broker.topic(kind): kind for kind in group.kinds}
         self._broker = broker
         self._stage = stage
         self._interval = broker.settings.kafka_poll_interval
@@ -75,7 +96,7 @@ class _Session:
         with broker.attempt("reach"):
             self._consumer = KafkaConsumer(
                 **broker.options,
-                group_id=broker.name("workers"),
+                group_id=broker.name(group.name),
                 enable_auto_commit=False,
                 # Any other choice would pass over expired posts in silence.
                 auto_offset_reset="none",
@@ -85,14 +106,16 @@ class _Session:
                 session_timeout_ms=_SESSION_MS,
                 heartbeat_interval_ms=1000,
             )
-            self._consumer.subscribe([broker.topic(Post)], listener=self._membership)
+            self._consumer.subscribe(list(self._kinds), listener=self._membership)
 
     def step(self) -> None:
         batch = self._poll()
         if not batch:
             self._check_alive()
             return
-        records = [_decode(message) for messages in batch.values() for message in messages]
+        records = [
+            _decode(self._kinds[m.topic], m) for messages in batch.values() for m in messages
+        ]
         self._await(self._scoring.submit(self._stage.publish, records))
         self._commit({partition: messages[-1].offset + 1 for partition, messages in batch.items()})
 
@@ -117,8 +140,9 @@ class _Session:
                 continue
             if (lost := first - (committed or 0)) > 0:
                 origin = f"{partition.topic} partition {partition.partition} before offset {first}"
-                log.error("%d posts expired unread and are lost: %s", lost, origin)
-                self._stage.publish([DeadLetter.of(f"{lost} posts expired unread", origin)])
+                reason = f"{lost} {self._kinds[partition.topic].__name__.lower()}s expired unread"
+                log.error("%s and are lost: %s", reason, origin)
+                self._stage.publish([DeadLetter.of(reason, origin)])
             self._consumer.seek(partition, first)
             moved[partition] = first
         self._commit(moved)
@@ -142,7 +166,7 @@ class _Session:
             if kept:
                 self._consumer.commit(kept, self._broker.timeout_ms)
         except (kafka_errors.CommitFailedError, kafka_errors.RebalanceInProgressError):
-            log.info("partitions moved during a batch, so its posts will be scored again")
+            log.info("partitions moved during a batch, so it will be handled again")
         self._heard = time.monotonic()
 
     def _check_alive(self) -> None:

@@ -4,41 +4,68 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from elek.core.authors import Authors
-from elek.core.records import Alert, DeadLetter, Post, Record
+from elek.core.records import Alert, DeadLetter, Post, Record, Verdict
 from elek.core.seams import Sink
-from elek.models.moderator import Moderator
+from elek.workers.judge import Judge
+
+# The share of the threshold from which the model counts as unsure.
+_UNSURE = 0.7
 
 
 @dataclass
 class Tally:
-    """What has been confirmed downstream so far."""
+    """What has been confirmed downstream so far, without samples."""
 
     kinds: Counter[type] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, records: Sequence[Record]) -> None:
         with self._lock:
-            self.kinds.update(map(type, records))
+            self.kinds.update(type(each) for each in records if not getattr(each, "sampled", None))
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Picks unflagged posts for review. It goes by the event id, so a repeat is picked alike."""
+
+    rate: float = 0
+    unsure: bool = False
+
+    def reason(self, verdict: Verdict, threshold: float) -> Literal["random", "unsure"] | None:
+        if verdict.flagged or verdict.rule or verdict.score is None or verdict.event_id is None:
+            return None
+        # The draw comes first and ignores the score, or missed abuse could not be estimated.
+        if int(verdict.event_id[:8], 16) < self.rate * 16**8:
+            return "random"
+        return "unsure" if self.unsure and verdict.score >= _UNSURE * threshold else None
 
 
 @dataclass(frozen=True)
 class Inference:
     """A `Sink` for posts that hands its results, and any other record, to the next one."""
 
-    moderator: Moderator
+    judge: Judge
     authors: Authors
     sink: Sink
     tally: Tally = field(default_factory=Tally)
+    sampler: Sampler = field(default_factory=Sampler)
 
     def publish(self, records: Sequence[Record]) -> None:
         posts = [self.authors.hide(record) for record in records if isinstance(record, Post)]
-        results: list[Record] = [record for record in records if not isinstance(record, Post)]
-        for post, verdict in zip(posts, self.moderator.moderate(posts), strict=True):
+        results = [self.authors.hide(record) for record in records if not isinstance(record, Post)]
+        for post, verdict in zip(posts, self.judge.moderate(posts), strict=True):
             results.append(verdict)
-            if verdict.flagged:
-                results.append(Alert(**vars(verdict), text=post.text, url=post.url))
+            sampled = self.sampler.reason(verdict, self.judge.moderator.policy.threshold)
+            if verdict.flagged or sampled:
+                shown = {
+                    "text": post.text,
+                    "url": post.url,
+                    "kind": "sample" if sampled else "flag",
+                }
+                results.append(Alert.model_validate(vars(verdict) | shown | {"sampled": sampled}))
             if verdict.error:
                 origin = f"post {post.key.decode()}"
                 results.append(

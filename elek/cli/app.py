@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from elek.cli import demo, doctor, init, score, stream, train
+from elek.cli import demo, doctor, init, review, score, stream, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -24,6 +24,12 @@ for _command in (
     stream.fetch,
     stream.replay,
     stream.worker,
+    stream.alerts,
+    stream.trends,
+    review.serve,
+    review.keys,
+    review.label,
+    review.erase,
     train.train,
     train.evaluate,
     train.compare,
@@ -51,6 +57,7 @@ def _elek(
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     logging.getLogger("elek").handlers = [handler]
     logging.getLogger("elek").setLevel(logging.INFO)
+    logging.getLogger("uvicorn.error").handlers = [handler]
 
 
 def main() -> None:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 
+from elek.cli.outlets import open_outlet
+from elek.core.alert_settings import ActionSettings, SinkSettings
 from elek.core.errors import ElekError
 from elek.core.health import Health
 from elek.core.kafka import Broker
 from elek.core.settings import Settings
-from elek.core.store import Store, locate
+from elek.core.store import Store, outbox
 from elek.models.moderator import Moderator
 from elek.producers.live.feed import ODD_FORM, Finding
 from elek.producers.platforms import open_feeds
@@ -25,21 +27,22 @@ def run(settings: Settings) -> Iterator[tuple[str, Finding]]:
     with ExitStack() as stack:
         part = "store"
         try:
-            store = stack.enter_context(Store(locate(settings)))
-            yield part, Finding(True, str(store.path))
+            store = stack.enter_context(Store.open(settings))
+            yield part, Finding(True, store.database.name)
+            yield from _outlets(settings, store)
             part = "sources"
-            feeds = stack.enter_context(open_feeds(settings.sources, store))
+            feeds = stack.enter_context(open_feeds(settings, store))
         except ElekError as error:
             yield part, Finding(False, str(error))
             return
         if not feeds:
             yield part, Finding(True, "none is configured; `elek init` adds one")
-        for feed, own in feeds:
+        for feed in feeds:
             findings = _attempt(feed.name, feed.check)
             yield from findings
             if health := store.health(feed.name):
                 works = all(finding.ok for _, finding in findings)
-                yield feed.name, _history(health, own.silent_hours, works=works)
+                yield feed.name, _history(health, feed.silent_hours, works=works)
 
 
 def _attempt(part: str, check: Callable[[], Sequence[Finding]]) -> list[tuple[str, Finding]]:
@@ -49,6 +52,22 @@ def _attempt(part: str, check: Callable[[], Sequence[Finding]]) -> list[tuple[st
         return [(part, Finding(False, str(error)))]
     except ODD_FORM as error:
         return [(part, Finding(False, f"a reply has an unexpected form ({type(error).__name__})"))]
+
+
+def _outlets(settings: Settings, store: Store) -> Iterator[tuple[str, Finding]]:
+    """Nothing is sent: a trial message would page someone."""
+    backlogs = outbox.backlogs(store.database)
+
+    def check(block: SinkSettings | ActionSettings) -> list[Finding]:
+        with ExitStack() as connections:
+            open_outlet(block, settings, store, connections)
+        waiting, given_up, error = backlogs.get(block.outlet, outbox.Backlog(0, 0, None))
+        state = f"{waiting} waiting, {given_up} given up" + (f"; {error}" if error else "")
+        mode = "a dry run; " if getattr(block, "dry_run", False) else ""
+        return [Finding(not (error and waiting), mode + state)]
+
+    for block in (*settings.sinks, *settings.actions):
+        yield from _attempt(block.outlet, partial(check, block))
 
 
 def _model(settings: Settings) -> list[Finding]:

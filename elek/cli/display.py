@@ -9,13 +9,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from elek.core.records import Alert, DeadLetter, Verdict
+from elek.workers.showing import excerpt
 
 if TYPE_CHECKING:
     from elek.workers.inference import Tally
 
 # Controls would drive the terminal, and direction marks would reorder the line around them.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_EXCERPT = 240
+_EXCERPT = 320
 
 out = Console(highlight=False)
 notes = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
@@ -23,13 +24,6 @@ notes = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wr
 
 def plain(text: str) -> Text:
     return Text(_UNSAFE.sub(" ", text))
-
-
-def _excerpt(text: str, verdict: Verdict) -> Text:
-    """A long text is shown from where the abuse is."""
-    start = verdict.spans[0].start if verdict.spans and len(text) > _EXCERPT else 0
-    end = max(start + _EXCERPT, verdict.spans[0].end if verdict.spans else 0)
-    return plain("…" * (start > 0) + text[start:end] + "…" * (end < len(text)))
 
 
 def verdict_table(*, header: bool) -> Table:
@@ -55,11 +49,16 @@ def add_verdict(table: Table, verdict: Verdict, text: str) -> None:
         "" if verdict.score is None else f"{verdict.score:.2f}",
         label,
         (verdict.language or "") + ("?" if verdict.language_supported is False else ""),
-        plain(verdict.error) if verdict.error else _excerpt(text, verdict),
+        plain(verdict.error or excerpt(text, verdict, _EXCERPT)),
     )
 
 
 def show_alert(alert: Alert) -> None:
+    if alert.trend:
+        out.print(
+            plain(f"{alert.channel or alert.source or ''}: {alert.text}"), style="bold yellow"
+        )
+        return
     table = verdict_table(header=False)
     add_verdict(table, alert, alert.text)
     out.print(table)

@@ -21,11 +21,23 @@ Encoding = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(metavar="REF", help="A bundle's folder or a version.")]
 Rate = Annotated[float | None, typer.Option(metavar="N", min=0.001, help="Posts a second.")]
+Notify = Annotated[
+    bool, typer.Option("--notify", help="Send the files' alerts to the sinks, as if they were new.")
+]
+Port = Annotated[
+    int | None, typer.Option(metavar="N", min=0, max=65_535, help="The console's port (8000).")
+]
+Serve = Annotated[bool, typer.Option("--serve", help="Also run the review console and the API.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
 
 
 def archives(
-    files: list[Path] | None, text_column: str | None, encoding: str | None, *, replay: bool = False
+    files: list[Path] | None,
+    text_column: str | None,
+    encoding: str | None,
+    *,
+    replay: bool = False,
+    notify: bool = False,
 ) -> list["Archive"]:
     """Open folders out, and check that every file is there before any is read."""
     from elek.core.errors import InputError
@@ -43,6 +55,8 @@ def archives(
     # A file's name is its channel, so namesakes go by their paths.
     names = Counter(path.name for path in paths)
     return [
-        Archive(path, text_column, encoding, replay, str(path) if names[path.name] > 1 else "")
+        Archive(
+            path, text_column, encoding, replay, str(path) if names[path.name] > 1 else "", notify
+        )
         for path in paths
     ]

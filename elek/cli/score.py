@@ -37,7 +37,7 @@ def score(
     """Give one verdict for each row, in order. With -o, a run that was cut short resumes."""
     from elek.cli import display
     from elek.cli.results import scoring, spool
-    from elek.cli.wiring import load_moderator
+    from elek.cli.wiring import load_judge
     from elek.core.authors import Authors
     from elek.core.errors import InputError, SettingsError
     from elek.core.records import Post, Verdict
@@ -59,11 +59,12 @@ def score(
         if archive.fingerprint():
             next(archive.entries(), None)
 
-    moderator, summary = load_moderator(model, settings), scoring.Summary()
+    judge, summary = load_judge(model, settings), scoring.Summary()
+    moderator = judge.moderator
 
     def results() -> Iterator[scoring.Scored]:
         batches = filter(None, chain([typed], _batches(archives, skip=summary.rows)))
-        yield from scoring.scored(batches, moderator, Authors(settings), summary)
+        yield from scoring.scored(batches, judge, Authors(settings), summary)
 
     if output:
         inputs = [archive.fingerprint() for archive in archives]

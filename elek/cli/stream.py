@@ -1,11 +1,18 @@
-"""`elek run`, `fetch`, `replay` and `worker`: the pipeline in one process, and in its parts."""
+"""The pipeline in one process (`elek run`), and in its parts."""
+
+import logging
 
 from elek.cli import options
+
+log = logging.getLogger(__name__)
 
 
 def run(
     files: options.Files = None,
     *,
+    serve: options.Serve = False,
+    port: options.Port = None,
+    notify: options.Notify = False,
     rate: options.Rate = None,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
@@ -13,45 +20,72 @@ def run(
 ) -> None:
     """Moderate the configured sources, or else the files given, in one process.
 
-    Alerts are stored and printed. With Kafka configured, the stages meet in its topics instead.
+    Alerts are stored, printed and delivered. Files are a replay: they set off no action, and reach
+    the sinks only with --notify. With Kafka configured, the stages meet in its topics.
     """
-    from elek.cli import display, wiring
+    from contextlib import ExitStack
+    from functools import partial
+
+    from elek.cli import display, roles, wiring
     from elek.core.errors import SettingsError
+    from elek.core.kafka import Broker, KafkaSink
     from elek.core.settings import Settings
-    from elek.core.store import Store, locate
     from elek.producers.files.source import ArchiveSource
 
-    settings = Settings.load()
-    sources = [ArchiveSource(each, rate) for each in options.archives(files, text_column, encoding)]
-    if settings.kafka:
-        wiring.run_with_kafka(sources, model, settings)
-        return
-    if not sources and not settings.sources:
+    settings = Settings.load().override(**({} if port is None else {"port": port}))
+    archives = options.archives(files, text_column, encoding, replay=True, notify=notify)
+    sources = [ArchiveSource(archive, rate) for archive in archives]
+    if not (sources or settings.sources or settings.kafka):
         raise SettingsError(
             "there is nothing to read: add a source with `elek init`, or give files"
         )
-    with Store(locate(settings), display.print_alert) as store:
-        moderator = wiring.load_moderator(model, settings)
-        tally = wiring.run_locally(sources, moderator, store, settings)
-    display.notes.print(f"{display.summary(tally, moderator.cache_hits)}; stored in {store.path}")
+    if sources and settings.sinks and not notify:
+        log.info("files are a replay, so their alerts go to no sink; --notify would send them")
+    serve = serve or port is not None or (settings.port is not None and not sources)
+    with ExitStack() as stack:
+        listener = stack.enter_context(roles.listening(settings, wanted=serve))
+        broker = Broker(settings) if settings.kafka else None
+        watch = roles.watcher(settings, stack.enter_context(KafkaSink(broker)) if broker else None)
+        store, crew = stack.enter_context(
+            roles.around_store(
+                settings, deliver=True, on_alert=roles.printer(settings), watch=watch
+            )
+        )
+        judge = wiring.load_judge(model, settings, store)
+        if listener:
+            roles.serve(listener, judge, store, settings, crew)
+        if broker:
+            crew.start(partial(wiring.publish, sources, broker, store, crew.stop))
+            crew.start(partial(roles.record, broker, store, model, crew))
+            wiring.work(broker, judge, crew.stop)
+        else:
+            summary = wiring.run_locally(sources, judge, store, settings, crew.stop)
+            display.notes.print(f"{summary}; stored in {store.database.name}")
+        if listener:
+            crew.stop.wait()
 
 
 def fetch() -> None:
-    """Publish the configured sources' posts to Kafka."""
+    """Publish the configured sources' posts, and presses in admin chats, to Kafka."""
     from elek.cli import wiring
+    from elek.cli.crew import stop_on_signal
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker
     from elek.core.settings import Settings
+    from elek.core.store import Store
 
     settings = Settings.load()
-    if not settings.sources:
+    if not settings.sources and not any(sink.type == "telegram" for sink in settings.sinks):
         raise SettingsError("no source is configured: add one with `elek init`")
-    wiring.publish([], Broker(settings), wiring.stop_on_signal())
+    broker = Broker(settings)
+    with Store.open(settings) as store:
+        wiring.publish([], broker, store, stop_on_signal())
 
 
 def replay(
     files: options.Files = None,
     *,
+    notify: options.Notify = False,
     rate: options.Rate = None,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
@@ -63,21 +97,60 @@ def replay(
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker
     from elek.core.settings import Settings
+    from elek.core.store import Store
     from elek.producers.files.source import ArchiveSource
 
     if not files:
         raise SettingsError("give files to publish, or - for standard input")
-    archives = options.archives(files, text_column, encoding, replay=True)
+    archives = options.archives(files, text_column, encoding, replay=True, notify=notify)
     sources = [ArchiveSource(archive, rate) for archive in archives]
-    wiring.publish(sources, Broker(Settings.load()), threading.Event())
+    broker = Broker(Settings.load())
+    with Store.open(broker.settings) as store:
+        wiring.publish(sources, broker, store, threading.Event())
 
 
 def worker(model: options.Model = None) -> None:
     """Score posts from Kafka, and publish verdicts and alerts."""
     from elek.cli import wiring
+    from elek.cli.crew import stop_on_signal
     from elek.core.kafka import Broker
     from elek.core.settings import Settings
 
-    broker, stop = Broker(Settings.load()), wiring.stop_on_signal()
+    broker, stop = Broker(Settings.load()), stop_on_signal()
     broker.create_topics()
-    wiring.work(broker, model, stop)
+    wiring.work(broker, wiring.load_judge(model, broker.settings), stop)
+
+
+def alerts() -> None:
+    """Store the alerts, verdicts and labels that are on Kafka, and deliver alerts to the sinks.
+
+    With no Kafka configured, it delivers what waits in the store.
+    """
+    from elek.cli import roles
+    from elek.core.kafka import Broker
+    from elek.core.settings import Settings
+
+    settings = Settings.load()
+    if broker := Broker(settings) if settings.kafka else None:
+        broker.create_topics()
+    with roles.around_store(settings, deliver=True) as (store, crew):
+        outlets = ", ".join(each.outlet for each in (*settings.sinks, *settings.actions))
+        log.info("storing in %s; delivering to %s", store.database.name, outlets or "no sink")
+        if broker:
+            roles.record(broker, store, None, crew)
+        crew.stop.wait()
+
+
+def trends() -> None:
+    """Watch the verdicts on Kafka for raids, repeat offenders and pasted texts."""
+    from elek.core.errors import SettingsError
+    from elek.core.kafka import Broker
+    from elek.core.settings import Settings
+
+    broker = Broker(Settings.load())
+    if not broker.settings.trends.enabled:
+        raise SettingsError("trends are turned off under [trends]")
+
+    from elek.workers.trends import streaming
+
+    streaming.run(broker)

@@ -1,11 +1,10 @@
 """Joining sources, the inference stage and sinks into each role."""
 
 import logging
-import signal
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from elek.cli import display
@@ -17,57 +16,70 @@ from elek.producers.pump import pump
 
 if TYPE_CHECKING:
     from elek.core.kafka import Broker
-    from elek.core.store import Store
-    from elek.models.moderator import Moderator
+    from elek.core.store import Database, Store
     from elek.producers.files.source import ArchiveSource
-    from elek.workers.inference import Tally
+    from elek.workers.inference import Inference, Tally
+    from elek.workers.judge import Judge
 
 log = logging.getLogger(__name__)
 
 
-def stop_on_signal() -> threading.Event:
-    """SIGTERM or Ctrl-C lets the batch in hand finish. A second one does not wait."""
-    stop = threading.Event()
-
-    def handle(number: int, _: object) -> None:
-        stop.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, handle)
-    return stop
-
-
-def load_moderator(model: str | None, settings: Settings) -> "Moderator":
+def load_judge(model: str | None, settings: Settings, store: "Store | None" = None) -> "Judge":
+    """Without a store in hand, labels are read from the configured one once it exists."""
     from elek.models.moderator import Moderator
     from elek.workers import cache
+    from elek.workers.decisions import Decisions
+    from elek.workers.judge import Judge
 
-    return Moderator.load(model, settings=settings, cache=cache.configured(settings))
+    opened = store.database if store else None
+
+    def database() -> "Database | None":
+        nonlocal opened
+        if not opened and (settings.database or (settings.home / "elek.db").exists()):
+            from elek.core.store import Database, locate
+
+            place = locate(settings)
+            opened = None if isinstance(place, Path) and not place.exists() else Database(place)
+        return opened
+
+    moderator = Moderator.load(model, settings=settings, cache=cache.configured(settings))
+    return Judge(moderator, Decisions(database))
+
+
+def _inference(judge: "Judge", settings: Settings, sink: Sink, tally: "Tally") -> "Inference":
+    from elek.workers.inference import Inference, Sampler
+
+    sampler = Sampler(settings.sample_rate, settings.sample_unsure)
+    return Inference(judge, Authors(settings), sink, tally, sampler)
 
 
 def run_locally(
-    files: Sequence["ArchiveSource"], moderator: "Moderator", store: "Store", settings: Settings
-) -> "Tally":
-    """Files, or else the live sources, to the inference stage to the store, with no broker."""
-    from elek.workers.inference import Inference
+    files: Sequence["ArchiveSource"],
+    judge: "Judge",
+    store: "Store",
+    settings: Settings,
+    stop: threading.Event,
+) -> str:
+    """Files, or else the live sources, to the inference stage to the store. Gives a summary."""
+    from elek.workers.inference import Tally
 
-    authors, stop = Authors(settings), stop_on_signal()
-    inference = Inference(moderator, authors, store)
+    inference = _inference(judge, settings, store, Tally())
     for source in files:
-        if not pump(source, inference, authors, store, stop) and not stop.is_set():
+        if not pump(source, inference, inference.authors, store, stop) and not stop.is_set():
             log.info("%s has nothing new", source.archive.name)
     if not files:
         _follow(inference, store, settings, stop)
-    return inference.tally
+    return display.summary(inference.tally, judge.moderator.cache_hits)
 
 
-def publish(files: Sequence["ArchiveSource"], broker: "Broker", stop: threading.Event) -> None:
+def publish(
+    files: Sequence["ArchiveSource"], broker: "Broker", store: "Store", stop: threading.Event
+) -> None:
     """Files, or else the live sources, to Kafka."""
     from elek.core.kafka import KafkaSink
-    from elek.core.store import Store, locate
 
     settings = broker.settings
-    with KafkaSink(broker) as sink, Store(locate(settings)) as store:
+    with KafkaSink(broker) as sink:
         if not files:
             _follow(sink, store, settings, stop)
         files = [
@@ -86,31 +98,14 @@ def publish(files: Sequence["ArchiveSource"], broker: "Broker", stop: threading.
             store.save_cursor(source.name, "")
 
 
-def work(broker: "Broker", model: str | None, stop: threading.Event) -> None:
+def work(broker: "Broker", judge: "Judge", stop: threading.Event) -> None:
     from elek.workers.consumer import consume
-    from elek.workers.inference import Inference, Tally
+    from elek.workers.inference import Tally
 
-    moderator = load_moderator(model, broker.settings)
-    authors, tally = Authors(broker.settings), Tally()
-    log.info("scoring with %s", moderator.version)
-    consume(broker, lambda sink: Inference(moderator, authors, sink, tally), stop)
-    log.info("stopped after %s", display.summary(tally, moderator.cache_hits))
-
-
-def run_with_kafka(files: Sequence["ArchiveSource"], model: str | None, settings: Settings) -> None:
-    """A publisher and a worker side by side. If either fails, both stop."""
-    from elek.core.kafka import Broker
-
-    broker, stop = Broker(settings), stop_on_signal()
-    broker.create_topics()
-    with ThreadPoolExecutor(1) as pool:
-        publishing = pool.submit(publish, files, broker, stop)
-        publishing.add_done_callback(lambda done: stop.set() if done.exception() else None)
-        try:
-            work(broker, model, stop)
-        finally:
-            stop.set()
-    publishing.result()
+    tally = Tally()
+    log.info("scoring with %s", judge.moderator.version)
+    consume(broker, lambda sink: _inference(judge, broker.settings, sink, tally), stop)
+    log.info("stopped after %s", display.summary(tally, judge.moderator.cache_hits))
 
 
 def _follow(sink: Sink, store: "Store", settings: Settings, stop: threading.Event) -> None:
@@ -118,9 +113,7 @@ def _follow(sink: Sink, store: "Store", settings: Settings, stop: threading.Even
     from elek.producers.platforms import open_feeds
 
     authors = Authors(settings)
-    with open_feeds(settings.sources, store) as feeds:
-        for feed, _ in feeds:
+    with open_feeds(settings, store) as feeds:
+        for feed in feeds:
             log.info("following %s", feed.name)
-        follow(
-            [Follower(feed, own.silent_hours, sink, authors, store) for feed, own in feeds], stop
-        )
+        follow([Follower(feed, sink, authors, store) for feed in feeds], stop)

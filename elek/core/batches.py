@@ -17,7 +17,7 @@ def batched(items: Iterable[_Item], most: int = BATCH_ITEMS) -> Iterator[list[_I
     characters = 0
     for item in items:
         batch.append(item)
-        characters += len(getattr(item, "text", ""))
+        characters += len(getattr(item, "text", None) or "")
         if len(batch) == most or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0

@@ -5,7 +5,8 @@
     ├── InputError      a file or a training set cannot be used
     ├── ModelError      a bundle or its encoder is missing, damaged or unsupported
     ├── BrokerError     Kafka cannot be reached, or did not confirm
-    └── StoreError      the database cannot be opened or written
+    ├── StoreError      the database cannot be opened or written
+    └── DeliveryError   a sink or a platform did not take an alert or an action
 
 A message is one line that names the cause, and holds no post text and no secret.
 """
@@ -35,6 +36,15 @@ class BrokerError(ElekError):
 
 class StoreError(ElekError):
     """The database cannot be opened or written."""
+
+
+class DeliveryError(ElekError):
+    """It is tried again, unless it is `final`. The whole sink first rests for `pause` seconds."""
+
+    def __init__(self, reason: str, *, pause: float = 0, final: bool = False) -> None:
+        super().__init__(reason)
+        self.pause = pause
+        self.final = final
 
 
 def describe(error: ValidationError) -> str:

@@ -1,4 +1,4 @@
-"""How a live source is doing, as it is stored for `elek doctor`."""
+"""How a live source is doing, as it is stored for `elek doctor` and the console."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -23,12 +23,16 @@ class Health(BaseModel):
     last_post: datetime = Field(default_factory=now)
     """When it last gave a post, or else when it was first read."""
     last_gap: str | None = None
+    polled: datetime | None = None
+    """When its last round ended."""
+    silent: bool = False
+    """Whether it had then given no post for too long."""
 
     def concern(self, silent_hours: float) -> str | None:
         """What a person should know, if anything."""
         failing = self.state == "failing" and now() - self.since > _FAILING_FOR_LONG
         if failing or self.state in ("unavailable", "stopped"):
             return f"{self.state} since {self.since:%Y-%m-%d %H:%M} UTC: {self.detail}"
-        if self.state != "ended" and now() - self.last_post > timedelta(hours=silent_hours):
+        if self.state != "ended" and (now() - self.last_post).total_seconds() > silent_hours * 3600:
             return f"silent since {self.last_post:%Y-%m-%d %H:%M} UTC"
         return None

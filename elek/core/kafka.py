@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -10,13 +11,14 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import KafkaError, TopicAlreadyExistsError
 
 from elek.core.errors import BrokerError, SettingsError
-from elek.core.records import Alert, DeadLetter, Post, Record, Verdict
+from elek.core.records import Alert, DeadLetter, Label, Post, Record, Verdict
 from elek.core.settings import Settings
 
 _TOPICS: dict[type[Record], str] = {
     Post: "posts",
     Verdict: "verdicts",
     Alert: "alerts",
+    Label: "labels",
     DeadLetter: "dead-letters",
 }
 _RETENTION_MS = 7 * 24 * 3600 * 1000
@@ -87,6 +89,12 @@ class Broker:
                     admin.create_topics({topic: layout})
             admin.wait_for_topics(missing, self.timeout_ms)
 
+    def layout(self, kind: type[Record]) -> tuple[int, int]:
+        """How many partitions a topic has, and how many copies of each."""
+        with self.attempt("reach"), KafkaAdminClient(**self.options) as admin:
+            [topic] = admin.describe_topics([self.topic(kind)])
+        return len(topic["partitions"]), len(topic["partitions"][0]["replica_nodes"])
+
 
 def _security(settings: Settings) -> dict[str, Any]:
     """TLS is on whenever a password or a certificate is given, unless it is turned off."""
@@ -136,16 +144,20 @@ class KafkaSink:
 
     def publish(self, records: Sequence[Record]) -> None:
         with self._broker.attempt("publish to"):
-            receipts = [
-                self._producer.send(
-                    self._broker.topic(type(record)), record.model_dump_json().encode(), record.key
-                )
-                for record in records
-            ]
+            receipts = [self._send(record) for record in records]
             self._producer.flush(_DELIVERY_SECONDS + 5)
             # A flush also ends when a record has failed for good.
             for receipt in receipts:
                 receipt.get(timeout=1)
+
+    def _send(self, record: Record) -> Any:
+        topic, partition = self._broker.topic(type(record)), None
+        if type(record) is Verdict:
+            # A channel's verdicts stay together, so that `elek trends` needs no second topic.
+            place = zlib.crc32(f"{record.source} {record.channel}".encode())
+            partition = place % len(self._producer.partitions_for(topic))
+        content = record.model_dump_json().encode()
+        return self._producer.send(topic, content, record.key, partition=partition)
 
     def __enter__(self) -> Self:
         return self

@@ -3,15 +3,26 @@
 import base64
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from elek.core.errors import InputError, describe
 
 SCHEMA = 1
 MAX_TEXT = 100_000
+NEUTRAL = "neutral"
+OFFENSIVE = "offensive"
 # In base64 this still fits into a Kafka message of the default size.
 _LARGEST_KEPT = 700_000
 
@@ -30,6 +41,11 @@ def _in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def digest(content: str) -> str:
+    """The form of every hash in a record: the first 32 hex digits of a SHA-256."""
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
 Text = Annotated[str, BeforeValidator(_as_text)]
 # Bounded, so that a verdict or an alert always fits into one Kafka message.
 Name = Annotated[str, Field(max_length=1024), BeforeValidator(_as_name)]
@@ -40,9 +56,19 @@ Moment = Annotated[datetime, AfterValidator(_in_utc)]
 class _Record(BaseModel):
     """Unknown fields are ignored, so that a producer may add its own."""
 
-    model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, serialize_by_alias=True, validate_by_name=True, use_attribute_docstrings=True
+    )
 
     schema_version: int = Field(default=SCHEMA, alias="schema", le=SCHEMA)
+
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> Self:
+        """Raises `InputError` with the reason. A null counts as a field left out."""
+        try:
+            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
 
 
 class _AboutPost(_Record):
@@ -53,6 +79,8 @@ class _AboutPost(_Record):
     created_at: Moment | None = None
     partial: bool = False
     replay: bool = False
+    notify: bool = False
+    """A replayed post reaches sinks only with this."""
 
     @property
     def key(self) -> bytes:
@@ -66,14 +94,6 @@ class Post(_AboutPost):
     id: Annotated[str, Field(min_length=1, max_length=1024), BeforeValidator(_as_name)]
     text: Text
     url: Url | None = None
-
-    @classmethod
-    def parse(cls, fields: dict[str, Any]) -> "Post":
-        """Raises `InputError` with the reason. A null counts as a field left out."""
-        try:
-            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
-        except ValidationError as error:
-            raise InputError(describe(error)) from None
 
 
 def refusal(text: str) -> str | None:
@@ -126,20 +146,99 @@ class Verdict(_AboutPost):
     event_id: str | None = None
     """From source, channel, id and text: a repeat has the same one, and an edit a new one."""
     text_hash: str | None = None
+    fingerprint: str | None = None
+    """Of the normalised text. Null for a harmless one so short that many write it by chance."""
 
     @classmethod
     def of(cls, post: Post, **findings: Any) -> "Verdict":
-        text_hash = hashlib.sha256(post.text.encode()).hexdigest()[:32]
-        event_id = hashlib.sha256(post.key + text_hash.encode()).hexdigest()[:32]
+        text_hash = digest(post.text)
+        event_id = digest(post.key.decode() + text_hash)
         return cls(**vars(post), **findings, event_id=event_id, text_hash=text_hash)
+
+    @property
+    def standing_out(self) -> set[str]:
+        """Its label, and each category that is likelier than not, given that it is abusive."""
+        half = (self.score or 0) / 2
+        return {self.label or NEUTRAL, *(name for name, p in self.categories.items() if p >= half)}
+
+
+def numbered(texts: Iterable[object], **about: Any) -> Iterator[Post | Verdict]:
+    """Posts whose ids count from 1. What is no text becomes a verdict with an error."""
+    for number, text in enumerate(texts, 1):
+        if isinstance(text, str):
+            yield Post(id=str(number), text=text, **about)
+        else:
+            yield Verdict(
+                id=str(number), error=f"expected text, not {type(text).__name__}", **about
+            )
+
+
+class Trend(BaseModel):
+    """What several posts of one channel show together, as counted when it was first seen."""
+
+    model_config = ConfigDict(frozen=True)
+
+    type: Literal["raid", "repeat_offender", "pasted_text"]
+    start: Moment
+    end: Moment
+    count: int
+    """Flagged posts; for a pasted text, its authors."""
+    posts: int | None = None
+    """For a raid, all the posts of that time."""
+    normal: float | None = None
+    """For a raid, the share of the channel's posts that is usually flagged."""
+    post_ids: list[str] = Field(default_factory=list)
+    """Some of the posts."""
 
 
 class Alert(Verdict):
-    """A verdict that a person should see, with the text."""
+    """A verdict that a person should see, with the text. A trend's text is a summary."""
 
     kind: Literal["flag", "trend", "sample"] = "flag"
-    text: str
+    text: Text
     url: str | None = None
+    trend: Trend | None = None
+    sampled: Literal["random", "unsure"] | None = None
+    """Why a sample was taken."""
+
+
+def _plain_label(name: str) -> str:
+    return name.strip().lower()
+
+
+class Label(_Record):
+    """One person's word on a text: that of the alert `event_id`, or else `text` itself."""
+
+    label: Annotated[Name, AfterValidator(_plain_label), Field(min_length=1)] | None = None
+    """`neutral`, `offensive` or a category."""
+    retract: bool = False
+    """Takes back what this reviewer said of the text."""
+    reviewer: Annotated[Name, Field(min_length=1)] = "anonymous"
+    event_id: Name | None = None
+    text: Text | None = None
+    source: Name | None = None
+    channel: Name | None = None
+    id: Name | None = None
+    author: Name | None = None
+    created_at: Moment | None = None
+    """When the person decided. By default, when it is stored."""
+    via: Name = "topic"
+    remove: bool = False
+    """Also take the post off its platform, if an action is configured for its channel."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.retract == (self.label is not None):
+            raise ValueError("give either a label or retract")
+        if self.text is None and self.event_id is None:
+            raise ValueError("give the text, or the event_id of its alert")
+        if self.text is not None and (reason := refusal(self.text)):
+            raise ValueError(reason)
+        return self
+
+    @property
+    def key(self) -> bytes:
+        return (self.event_id or digest(self.text or "")).encode()
 
 
 class DeadLetter(_Record):
@@ -161,4 +260,4 @@ class DeadLetter(_Record):
         return self.origin.encode()
 
 
-Record = Post | Verdict | Alert | DeadLetter
+Record = Post | Verdict | Alert | Label | DeadLetter

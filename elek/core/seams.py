@@ -1,15 +1,15 @@
 """The places where one part of elek meets another."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from elek.core.records import DeadLetter, Post, Record
+from elek.core.records import Alert, DeadLetter, Label, Post, Record
 
 
 class Page(NamedTuple):
     """Some of a source's posts, and the cursor that resumes after them."""
 
-    items: Sequence[Post | DeadLetter]
+    items: Sequence[Post | Label | DeadLetter]
     cursor: str
 
 
@@ -45,3 +45,29 @@ class Cache(Protocol):
     def get(self, keys: Sequence[str]) -> Sequence[bytes | None]: ...
 
     def put(self, entries: Mapping[str, bytes]) -> None: ...
+
+
+class Button(NamedTuple):
+    """A press comes back as a `Label` on the alert `event_id`."""
+
+    caption: str
+    choice: Literal["abusive", "fine", "delete"]
+    event_id: str
+
+
+class Chat(Protocol):
+    """Where moderators read alerts."""
+
+    def send(self, text: str, quote: str, buttons: Sequence[Button]) -> None:
+        """`quote` is a stranger's words, and nothing in it may act. Raises `DeliveryError`."""
+
+
+class Remover(Protocol):
+    """What a platform lets its moderators do to a post."""
+
+    @property
+    def verb(self) -> str:
+        """For the audit record: "hold" or "delete"."""
+
+    def remove(self, alert: Alert) -> None:
+        """Doing it twice is harmless. Raises `DeliveryError`."""

@@ -1,10 +1,11 @@
 """Settings: `elek.toml`, overridden by `ELEK_*` variables. docs/settings.md describes each."""
 
 import difflib
+import math
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -13,13 +14,19 @@ import platformdirs
 from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from elek.core.alert_settings import ACTIONS, SINKS, ActionSettings, SinkSettings, TrendSettings
 from elek.core.errors import SettingsError, describe
-from elek.core.source_settings import PLATFORMS, SourceSettings
+from elek.core.source_settings import PLATFORMS, Block, SourceSettings
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
+_BLOCKS: tuple[tuple[str, str, Mapping[str, type[Block]]], ...] = (
+    ("sources", "platform", PLATFORMS),
+    ("sinks", "type", SINKS),
+    ("actions", "platform", ACTIONS),
+)
 
 
 def settings_file() -> Path:
@@ -33,7 +40,20 @@ class Settings(BaseSettings):
     database: SecretStr | None = None
     author_key: SecretStr | None = None
 
+    keep_text_days: float = Field(default=30, gt=0)
+    keep_verdict_days: float = Field(default=math.inf, gt=0)
+
     sources: tuple[SourceSettings, ...] = ()
+    sinks: tuple[SinkSettings, ...] = ()
+    actions: tuple[ActionSettings, ...] = ()
+    trends: TrendSettings = TrendSettings()
+
+    token: SecretStr | None = None
+    score_token: SecretStr | None = None
+    host: str = "127.0.0.1"
+    port: int | None = Field(default=None, ge=0, le=65_535)
+    sample_rate: float = Field(default=0.01, ge=0, le=1)
+    sample_unsure: bool = True
 
     model: str | None = None
     threshold: float | None = Field(default=None, gt=0, le=1)
@@ -62,6 +82,14 @@ class Settings(BaseSettings):
     @classmethod
     def _expand_home(cls, home: Path) -> Path:
         return home.expanduser()
+
+    @field_validator("sinks", "actions")
+    @classmethod
+    def _check_names(cls, blocks: tuple[Any, ...]) -> tuple[Any, ...]:
+        names = [block.outlet for block in blocks]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two are called {twice!r}; give each a name of its own")
+        return blocks
 
     @field_validator("kafka")
     @classmethod
@@ -101,9 +129,12 @@ def _refuse_unknown(keys: Iterable[str], known: Collection[str], where: str) -> 
 @contextmanager
 def _explained(given: dict[str, Any], where: str) -> Iterator[None]:
     _refuse_unknown(given, Settings.model_fields, where)
-    for source in given["sources"] if isinstance(given.get("sources"), list) else ():
-        if isinstance(source, dict) and (kind := PLATFORMS.get(str(source.get("platform")))):
-            _refuse_unknown(source, kind.model_fields, f" for {source['platform']}{where}")
+    for key, tag, kinds in _BLOCKS:
+        for block in given[key] if isinstance(given.get(key), list) else ():
+            if isinstance(block, dict) and (kind := kinds.get(str(block.get(tag)))):
+                _refuse_unknown(block, kind.model_fields, f" for {block[tag]}{where}")
+    if isinstance(given.get("trends"), dict):
+        _refuse_unknown(given["trends"], TrendSettings.model_fields, f" for trends{where}")
     try:
         yield
     except ValidationError as error:

@@ -14,10 +14,28 @@ from pydantic import (
 
 from elek.core.errors import SettingsError
 
+TELEGRAM_API = HttpUrl("https://api.telegram.org/")
+VK_API = HttpUrl("https://api.vk.ru/method/")
+YOUTUBE_API = HttpUrl("https://youtube.googleapis.com/youtube/v3/")
 
-class _Source(BaseModel):
+
+class Block(BaseModel):
+    """A table of `elek.toml`."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
+
+def secret_of(given: SecretStr, variable: str, owner: str) -> str:
+    """A block's own secret, or else the variable's."""
+    token = (given.get_secret_value() or os.environ.get(variable, "")).strip()
+    if not token:
+        raise SettingsError(f"{owner} has no token, and {variable} is not set")
+    if not (token.isascii() and token.isprintable()):
+        raise SettingsError(f"the token of {owner} holds a line break or another odd character")
+    return token
+
+
+class _Source(Block):
     targets: ClassVar[tuple[str, ...]] = ()
     """The fields of which at least one must be filled."""
 
@@ -29,15 +47,7 @@ class _Source(BaseModel):
 
     def secret(self) -> str:
         """The token. It is looked for only now, so that a worker can share the file without it."""
-        variable = token_variable(self.platform)
-        token = (self.token.get_secret_value() or os.environ.get(variable, "")).strip()
-        if not token:
-            raise SettingsError(f"a {self.platform} source has no token, and {variable} is not set")
-        if not (token.isascii() and token.isprintable()):
-            raise SettingsError(
-                f"a {self.platform} token holds a line break or another odd character"
-            )
-        return token
+        return secret_of(self.token, token_variable(self.platform), f"a {self.platform} source")
 
     @model_validator(mode="after")
     def _has_a_target(self) -> Self:
@@ -54,7 +64,7 @@ class YouTubeSettings(_Source):
     targets = ("videos", "channels", "live_chats", "searches")
 
     platform: Literal["youtube"]
-    api_url: HttpUrl = HttpUrl("https://youtube.googleapis.com/youtube/v3/")
+    api_url: HttpUrl = YOUTUBE_API
     videos: tuple[str, ...] = ()
     channels: tuple[str, ...] = ()
     live_chats: tuple[str, ...] = ()
@@ -66,7 +76,7 @@ class YouTubeSettings(_Source):
 
 class TelegramSettings(_Source):
     platform: Literal["telegram"]
-    api_url: HttpUrl = HttpUrl("https://api.telegram.org/")
+    api_url: HttpUrl = TELEGRAM_API
     chats: tuple[str, ...] = ()
 
 
@@ -74,7 +84,7 @@ class VkSettings(_Source):
     targets = ("communities", "walls", "searches")
 
     platform: Literal["vk"]
-    api_url: HttpUrl = HttpUrl("https://api.vk.ru/method/")
+    api_url: HttpUrl = VK_API
     communities: tuple[str, ...] = ()
     walls: tuple[str, ...] = ()
     searches: tuple[str, ...] = ()

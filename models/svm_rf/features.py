@@ -30,7 +30,7 @@ class Grams(NamedTuple):
     longest: int
     hash_bits: int
 
-    def count(self, texts: Sequence[str]) -> Sparse:
+    def counts(self, texts: Sequence[str]) -> Sparse:
         """A row for each text, with its n-grams in the order in which they first begin."""
         if self.words:
             split = [text.replace(",", " ").split() for text in texts]

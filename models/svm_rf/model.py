@@ -97,7 +97,7 @@ class SvmRf:
 
     def _parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         model = self.arrays
-        features = model.grams.count(texts)
+        features = model.grams.counts(texts)
         weigh(*features, self._idf)
         margins = _multiply(*features, model.svm_weights) * model.svm_scales + model.svm_biases
         forest = model.forest_roots, model.forest_nodes, model.forest_values

@@ -47,6 +47,7 @@ class Archive:
     replay: bool = False
     name: str = ""
     """The channel of rows that name none. By default, the file's name."""
+    notify: bool = False
 
     done: float = field(default=0, init=False)
     """The share of the file that has been read."""
@@ -91,7 +92,12 @@ class Archive:
 
     def _entries(self, number: int, row: Row) -> list[Entry]:
         origin = f"{self.name} {row.place}"
-        given = {"id": str(number), "channel": self.name, "replay": self.replay}
+        given = {
+            "id": str(number),
+            "channel": self.name,
+            "replay": self.replay,
+            "notify": self.notify,
+        }
         columns, cells = tuple(row.cells), row.cells
         try:
             if row.error:

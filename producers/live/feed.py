@@ -1,11 +1,12 @@
 """What a live source is, and the pieces that its pages are made of."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from elek.core.errors import InputError
-from elek.core.records import DeadLetter, Post
+from elek.core.records import DeadLetter, Label, Post
 from elek.core.seams import Page
 from elek.producers.live.budget import Share
 
@@ -15,7 +16,7 @@ GAP = "gap: "
 # What reading JSON of another shape than expected raises.
 ODD_FORM = (InputError, LookupError, TypeError, AttributeError, ValueError)
 
-Item = Post | DeadLetter
+Item = Post | Label | DeadLetter
 
 
 class Finding(NamedTuple):
@@ -35,6 +36,8 @@ class Feed:
     """Tries the credential and the target, and moves no cursor. May raise as `pages` does."""
     least_pause: Callable[[], float]
     shares: Sequence[Share] = ()
+    silent_hours: float = math.inf
+    """How long it may give no post before that is a concern."""
 
     def pause(self) -> float:
         """The seconds to wait after a round."""

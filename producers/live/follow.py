@@ -42,11 +42,8 @@ log = logging.getLogger(__name__)
 class Follower:
     """Polls one feed, reacts to its errors, and keeps its health in the store."""
 
-    def __init__(
-        self, feed: Feed, silent_hours: float, sink: Sink, authors: Authors, store: Store
-    ) -> None:
+    def __init__(self, feed: Feed, sink: Sink, authors: Authors, store: Store) -> None:
         self._feed = feed
-        self._silent_hours = silent_hours
         self._sink = sink
         self._authors = authors
         self._store = store
@@ -115,7 +112,8 @@ class Follower:
         if state != health.state:
             health.since = now()
         health.state, health.detail = state, detail
-        concern = health.concern(self._silent_hours)
+        concern = health.concern(self._feed.silent_hours)
+        health.polled, health.silent = now(), state == "ok" and concern is not None
         if concern and time.monotonic() - self._reminded >= _REMIND_EVERY:
             log.warning("%s: %s", health.source, concern)
             self._reminded = time.monotonic()

@@ -52,6 +52,10 @@ class Http:
         self._wait_for_turn()
         return self._send("POST", f"{self._url}/{path}", data=_given(form), headers=self._headers)
 
+    def post_query(self, path: str, headers: Mapping[str, str], **query: Any) -> Reply:
+        """A POST with no body, under other credentials than the client's own."""
+        return self._send("POST", f"{self._url}/{path}", params=query, headers=headers)
+
     def get_elsewhere(self, url: str, **query: Any) -> Reply:
         """From an address that the platform gave. The credential is not sent there."""
         return self._send("GET", url, params=query)

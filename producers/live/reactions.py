@@ -1,6 +1,9 @@
 """What a platform's refusal asks of us. A client raises one, and the loop acts on it."""
 
-from elek.core.errors import ElekError
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from elek.core.errors import DeliveryError, ElekError
 from elek.producers.live.secrets import redact
 
 HOUR = 3600.0
@@ -49,3 +52,17 @@ class StopError(SourceError):
 
 class StalePageError(RetryError):
     """The platform no longer knows the page token that it gave."""
+
+
+@contextmanager
+def delivering(*, refusal_is_final: bool) -> Iterator[None]:
+    """Turn a client's errors into what the outbox understands."""
+    try:
+        yield
+    except WaitError as error:
+        raise DeliveryError(str(error), pause=error.seconds) from None
+    except SourceError as error:
+        final = refusal_is_final and isinstance(error, UnavailableError | EndedError)
+        raise DeliveryError(str(error), final=final) from None
+    except (LookupError, TypeError, AttributeError) as error:
+        raise DeliveryError(f"a reply has an unexpected form ({type(error).__name__})") from None

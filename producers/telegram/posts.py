@@ -22,6 +22,11 @@ def message(raw: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def names(chat: dict[str, Any]) -> set[str]:
+    """The ways in which settings may name a chat."""
+    return {str(chat.get("id")), f"@{chat.get('username', '').lower()}"}
+
+
 def _without_names(text: str, entities: list[dict[str, Any]]) -> str:
     """Any words can be linked to a user, so only the user's own name is taken out."""
     units = text.encode("utf-16-le", "surrogatepass")

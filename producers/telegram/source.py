@@ -7,8 +7,7 @@ with the saved offset, and that offset is saved only after the updates before it
 import json
 import re
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,29 +15,24 @@ from pydantic import BaseModel
 from elek.core.errors import SettingsError
 from elek.core.records import DeadLetter
 from elek.core.seams import Page
-from elek.core.source_settings import TelegramSettings
 from elek.producers.live.feed import Feed, Finding, Item, converted, gap
-from elek.producers.live.http import BETWEEN_LONG_POLLS, LONG_POLL_SECONDS, Http
+from elek.producers.live.http import BETWEEN_LONG_POLLS, LONG_POLL_SECONDS
 from elek.producers.live.reactions import UnavailableError
-from elek.producers.telegram import posts
+from elek.producers.telegram import posts, presses
 from elek.producers.telegram.client import Telegram
 
 _KINDS = ("message", "edited_message", "channel_post", "edited_channel_post")
 _KEPT_FOR = 24 * 3600
-_TOKEN = re.compile(r"(\d+):[\w-]+")
 _PRIVACY = "turn it off with /setprivacy at @BotFather and add the bot to the group again"
 
 
-def telegram_feeds(settings: TelegramSettings, stack: ExitStack) -> Iterator[Feed]:
-    token = settings.secret()
-    if not (parts := _TOKEN.fullmatch(token)):
-        raise SettingsError(
-            "a Telegram token is digits, a colon and letters, as @BotFather gives it"
-        )
-    url = f"{str(settings.api_url).rstrip('/')}/bot{token}"
-    client = Telegram(stack.enter_context(closing(Http(url, token))))
-    bot = _Bot(f"telegram:bot:{parts[1]}", client, [_chat_id(chat) for chat in settings.chats])
-    yield Feed(bot.name, bot.pages, bot.check, lambda: BETWEEN_LONG_POLLS)
+def telegram_feed(
+    client: Telegram, chats: Sequence[str] | None, admin_chats: Sequence[str]
+) -> Feed:
+    """With None for `chats`, the bot is polled only for the presses in its admin chats."""
+    listed = None if chats is None else [_chat_id(chat) for chat in chats]
+    bot = _Bot(client, listed, {_chat_id(chat) for chat in admin_chats})
+    return Feed(bot.name, bot.pages, bot.check, lambda: BETWEEN_LONG_POLLS)
 
 
 def _chat_id(given: str) -> str:
@@ -58,10 +52,11 @@ class _Cursor(BaseModel):
 
 
 class _Bot:
-    def __init__(self, name: str, client: Telegram, chats: list[str]) -> None:
-        self.name = name
+    def __init__(self, client: Telegram, chats: list[str] | None, admin_chats: set[str]) -> None:
+        self.name = f"telegram:bot:{client.bot}"
         self._client = client
-        self._chats = chats
+        self._reads_posts, self._chats = chats is not None, chats or []
+        self._admin_chats = admin_chats
 
     def pages(self, saved: str | None) -> Iterator[Page]:
         cursor = _Cursor.model_validate_json(saved) if saved else _Cursor()
@@ -71,28 +66,38 @@ class _Bot:
             "getUpdates",
             offset=cursor.offset,
             timeout=LONG_POLL_SECONDS,
-            allowed_updates=json.dumps(_KINDS),
+            allowed_updates=json.dumps([*_KINDS, presses.KIND]),
         )
         items: list[Item] = []
-        if cursor.polled and time.time() - cursor.polled > _KEPT_FOR:
+        if self._reads_posts and cursor.polled and time.time() - cursor.polled > _KEPT_FOR:
             since = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(cursor.polled))
             items.append(gap(self.name, f"not read since {since}, and Telegram keeps 24 hours"))
         for update in updates:
             for message in (update[kind] for kind in _KINDS if kind in update):
                 if self._wanted(message, cursor.known):
                     items += self._read(message, f"{self.name} update {update['update_id']}")
+        pressed = [
+            presses.Press.read(self._client, update[presses.KIND], self._admin_chats)
+            for update in updates
+            if presses.KIND in update
+        ]
+        items += [press.label for press in pressed if press.label]
         # From this batch and not the highest yet: after a quiet week the ids start anywhere.
         cursor.offset = updates[-1]["update_id"] + 1 if updates else cursor.offset
         cursor.polled = time.time()
         yield Page(items, cursor.model_dump_json())
+        for press in pressed:
+            press.answer(self._client)
 
     def _wanted(self, message: dict[str, Any], known: set[str]) -> bool:
         chat = message.get("chat", {})
         if not self._chats:
-            return bool(chat.get("type") != "private")
+            # Moderators quote abuse in their own chat.
+            theirs = posts.names(chat) & self._admin_chats
+            return self._reads_posts and chat.get("type") != "private" and not theirs
         moves = [message.get("migrate_to_chat_id"), message.get("migrate_from_chat_id")]
         ids = {str(each) for each in (chat.get("id"), *moves) if each}
-        if wanted := bool({*ids, f"@{chat.get('username', '').lower()}"} & {*self._chats, *known}):
+        if wanted := bool({*ids, *posts.names(chat)} & {*self._chats, *known}):
             known |= ids
         return wanted
 
@@ -108,7 +113,7 @@ class _Bot:
         findings = [Finding(True, f"the token belongs to @{me['username']}")]
         if self._client.call("getWebhookInfo").get("url"):
             findings.append(Finding(False, "it has a webhook; remove that, or use another bot"))
-        if not self._chats:
+        if self._reads_posts and not self._chats:
             findings.append(
                 Finding(True, "privacy mode is off")
                 if hears_all
@@ -116,7 +121,17 @@ class _Bot:
                     False, f"privacy mode hides messages unless it is an admin; {_PRIVACY}"
                 )
             )
-        return findings + [self._check_chat(chat, me["id"], hears_all) for chat in self._chats]
+        findings += [self._check_chat(chat, me["id"], hears_all) for chat in self._chats]
+        return findings + [self._check_admin_chat(chat) for chat in sorted(self._admin_chats)]
+
+    def _check_admin_chat(self, chat: str) -> Finding:
+        try:
+            found = self._client.call("getChat", chat_id=chat)
+        except UnavailableError as error:
+            return Finding(False, f"{chat}: {error}; add the bot there, or write to it first")
+        if chat not in posts.names(found):
+            return Finding(False, f"{chat} has been upgraded; give the sink {found['id']}")
+        return Finding(True, f"{chat}: the bot can reach the admin chat")
 
     def _check_chat(self, chat: str, bot: int, hears_all: bool) -> Finding:
         try:
@@ -126,6 +141,7 @@ class _Bot:
             return Finding(False, f"{chat}: {error}; add the bot to the chat")
         if not chat.startswith("@") and str(found["id"]) != chat:
             return Finding(False, f"{chat} has been upgraded; list it as {found['id']}")
+        chat += f" (channel {found['id']})" * chat.startswith("@")
         if member["status"] == "administrator":
             may = "may" if member.get("can_delete_messages") else "may not"
             return Finding(True, f"{chat}: the bot is an admin, and {may} delete messages")

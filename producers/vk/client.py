@@ -1,14 +1,28 @@
 """Calls to the API, and the reaction to each of its errors, which come with HTTP 200."""
 
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
-from elek.producers.live.budget import Share
+from elek.core.alert_settings import VkAction
+from elek.core.seams import Cursors
+from elek.core.source_settings import VkSettings
+from elek.producers.live.budget import Budget, Share, monthly
 from elek.producers.live.http import Http
 from elek.producers.live.reactions import HOUR, RetryError, StopError, UnavailableError, WaitError
 
 _DENIED = 15
 _TOKENS = "communities need a valid community token, and walls and searches a service or user token"
+
+
+def connect(
+    settings: VkSettings | VkAction, saved: Cursors, stack: ExitStack
+) -> tuple[Http, Budget]:
+    token = settings.secret()
+    headers = {"Authorization": f"Bearer {token}"}
+    http = Http(str(settings.api_url), token, headers, settings.seconds_between_calls)
+    calls = Budget("VK calls", token, settings.monthly_calls, monthly("Europe/Moscow"), saved)
+    return stack.enter_context(closing(http)), calls
 
 
 @dataclass(frozen=True)

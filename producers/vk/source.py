@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from elek.core.seams import Cursors
 from elek.core.source_settings import VkSettings
-from elek.producers.live.budget import Budget, Share, monthly
+from elek.producers.live.budget import Share
 from elek.producers.live.feed import Feed, Item, converted
-from elek.producers.live.http import BETWEEN_LONG_POLLS, Http
+from elek.producers.live.http import BETWEEN_LONG_POLLS
 from elek.producers.live.reactions import UnavailableError
 from elek.producers.live.sweep import Entry, Listing, Sweep, entries
 from elek.producers.vk import posts
-from elek.producers.vk.client import Vk
+from elek.producers.vk.client import Vk, connect
 from elek.producers.vk.long_poll import LongPoll
 
 _PAGE = 100
@@ -25,11 +25,7 @@ _SEARCH_PAGES = 5
 
 
 def vk_feeds(settings: VkSettings, saved: Cursors, stack: ExitStack) -> Iterator[Feed]:
-    token = settings.secret()
-    headers = {"Authorization": f"Bearer {token}"}
-    http = Http(str(settings.api_url), token, headers, settings.seconds_between_calls)
-    stack.enter_context(closing(http))
-    calls = Budget("VK calls", token, settings.monthly_calls, monthly("Europe/Moscow"), saved)
+    http, calls = connect(settings, saved, stack)
     denied: dict[str, bool] = {}
 
     def client(name: str) -> Vk:

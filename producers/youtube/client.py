@@ -33,6 +33,10 @@ _PROCESSING_TRIES = 3
 _SKIPPED_ROUND = 60.0
 
 
+def reason_of(error: dict[str, Any]) -> Any:
+    return (error.get("errors") or [{}])[0].get("reason")
+
+
 @dataclass(frozen=True)
 class YouTube:
     """One source's client. Searches have a quota of their own."""
@@ -50,7 +54,7 @@ class YouTube:
             error = (reply.body or {}).get("error")
             if not isinstance(error, dict) or reply.status == 429 or reply.status >= 500:
                 return {"items": []} | reply.json()
-            reason = (error.get("errors") or [{}])[0].get("reason")
+            reason = reason_of(error)
             if reason == "quotaExceeded":
                 raise share.budget.exhaust()
             if reason in _REACTIONS:

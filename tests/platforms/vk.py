@@ -86,6 +86,8 @@ class Vk(Platform):
 
     def _respond(self, method, query):
         match method:
+            case "wall.delete" | "wall.deleteComment":
+                return 1
             case "groups.getById":
                 return {"groups": [{"id": -OWNER}]}
             case "groups.getLongPollSettings":

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from tests.platforms.server import YEAR, Platform, ago
 
 VIDEO = "dQw4w9WgXcQ"
+REFRESH_TOKEN = "1//MockRefresh0123456789"
 
 
 def error(status, reason):
@@ -34,6 +35,7 @@ class YouTube(Platform):
         self.pinned = None
         self.quota = 10_000
         self.chat_extras = {}
+        self.access, self.moderated = None, []
 
     def post(self, text, age=0, parent=None):
         id_ = f"{parent}.r{next(self.ids)}" if parent else f"Ug{next(self.ids)}"
@@ -67,6 +69,17 @@ class YouTube(Platform):
         return thread | ({"replies": {"comments": replies[:5]}} if replies else {})
 
     def answer(self, path, query, headers):
+        if path == "token":
+            self.access = f"ya29.Mock{next(self.ids)}"
+            known = query["refresh_token"] == REFRESH_TOKEN
+            return (
+                (200, {"access_token": self.access}) if known else (400, {"error": "invalid_grant"})
+            )
+        if path == "comments/setModerationStatus":
+            if headers["Authorization"] != f"Bearer {self.access}":
+                return error(401, "authError")
+            self.moderated.append((query["id"], query["moderationStatus"]))
+            return 204, ""
         if headers["x-goog-api-key"] != self.token:
             return error(400, "keyInvalid")
         self.quota -= 1

@@ -1,4 +1,4 @@
-"""Real Kafka and Redis for tests: in containers where Docker runs, otherwise as local processes."""
+"""Real servers for tests: in containers where Docker runs, otherwise as local processes."""
 
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -29,6 +29,19 @@ def in_containers():
     with KafkaContainer().with_kraft() as kafka, RedisContainer("redis:8-alpine") as redis:
         address = f"{redis.get_container_host_ip()}:{redis.get_exposed_port(6379)}"
         yield Services(kafka.get_bootstrap_server(), f"redis://{address}")
+
+
+@contextmanager
+def postgres():
+    """Its URL."""
+    if docker_runs():
+        from testcontainers.community.postgres import PostgresContainer
+
+        with PostgresContainer("postgres:17-alpine", driver=None) as container:
+            yield container.get_connection_url()
+    else:
+        with local.Postgres() as server:
+            yield server.url
 
 
 @contextmanager

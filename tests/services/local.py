@@ -1,13 +1,17 @@
-"""Kafka and Redis as processes of this machine, listening on loopback only."""
+"""Kafka, Redis and PostgreSQL as processes of this machine, listening on loopback only."""
 
 import hashlib
+import os
 import shutil
+import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 import platformdirs
+import psycopg
 import redis
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
@@ -42,6 +46,8 @@ def _jars():
 class _Server:
     """Can be killed and started again, on the same port and with the same data."""
 
+    user = None
+
     def __init__(self, folder, port=None):
         self.folder = folder.resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -57,6 +63,7 @@ class _Server:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                user=self.user,
             )
         deadline = time.monotonic() + 120
         while not self.answers():
@@ -91,6 +98,55 @@ class Redis(_Server):
                 return client.ping()
         except redis.RedisError:
             return False
+
+
+def postgres_programs():
+    """Their folder, or None. Debian keeps them off the path."""
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    return found and Path(found).parent
+
+
+class Postgres(_Server):
+    """It refuses to run as root, and so needs a folder that another user can reach."""
+
+    def __init__(self):
+        super().__init__(Path(tempfile.mkdtemp(prefix="elek-postgres-")))
+        if os.geteuid() == 0:
+            self.user = "nobody"
+            shutil.chown(self.folder, self.user)
+        self.url = f"postgresql://elek@{self.address}/postgres"
+        setting_up = [
+            postgres_programs() / "initdb",
+            "-U",
+            "elek",
+            "-E",
+            "UTF8",
+            "--no-sync",
+            "data",
+        ]
+        subprocess.run(setting_up, cwd=self.folder, user=self.user, check=True, capture_output=True)
+
+    def command(self):
+        where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return [postgres_programs() / "postgres", "-D", "data", "-F", *where]
+
+    def answers(self):
+        try:
+            with psycopg.connect(self.url, connect_timeout=2):
+                return True
+        except psycopg.OperationalError:
+            return False
+
+    def kill(self):
+        """As a crash, but with its children gone too."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.folder)
 
 
 class Kafka(_Server):

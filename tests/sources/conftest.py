@@ -34,11 +34,11 @@ class Reader:
         self.before_publishing = self.after_publishing = lambda: None
         self.restart(**changes)
 
-    def restart(self, **changes):
+    def restart(self, sinks=(), **changes):
         """Forget all but the store, as a new process would."""
-        settings = Settings(sources=[self.platform.settings(**changes)])
-        [(self.feed, _)] = self._stack.enter_context(open_feeds(settings.sources, self.store))
-        self.follower = Follower(self.feed, 24, self, Authors(settings), self.store)
+        settings = Settings(sources=[self.platform.settings(**changes)], sinks=sinks)
+        [self.feed] = self._stack.enter_context(open_feeds(settings, self.store))
+        self.follower = Follower(self.feed, self, Authors(settings), self.store)
 
     def publish(self, records):
         self.before_publishing()

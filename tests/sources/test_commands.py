@@ -49,7 +49,7 @@ def test_from_a_token_and_a_chats_name_to_an_alert(elek, spawn, tmp_path, monkey
     with Telegram() as telegram:
         monkeypatch.setenv("ELEK_TELEGRAM_TOKEN", telegram.token)
         file.write_text(f'{file.read_text()}api_url = "{telegram.url}"\n')
-        assert "@our_group: the bot is an admin" in elek("doctor").stdout
+        assert "@our_group (channel -1001234567890): the bot is an admin" in elek("doctor").stdout
 
         process = spawn("run")
         id_ = telegram.post(toy.CLEAN)
@@ -65,7 +65,7 @@ def test_from_a_token_and_a_chats_name_to_an_alert(elek, spawn, tmp_path, monkey
 def test_every_example_in_the_template_is_a_valid_setting(elek, tmp_path):
     elek("init")
     lines = (tmp_path / "elek.toml").read_text(encoding="utf-8").splitlines()
-    examples = [line[2:] for line in lines if " = " in line or line == "# [[sources]]"]
+    examples = [line[2:] for line in lines if " = " in line or line.endswith("]]")]
     assert len(Settings(**tomllib.loads("\n".join(examples))).sources) == 4
 
 

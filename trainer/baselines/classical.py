@@ -72,7 +72,7 @@ def _fit(name: str, matrix: Any, classes: Ints, seed: int) -> tuple[Any, Ints]:
     columns = np.sort(np.argsort(-matrix.getnnz(axis=0), kind="stable")[: kind.columns])
     estimator = kind.build(int(np.bincount(classes).min()))
     seeds = {key: seed for key in estimator.get_params() if key.endswith("random_state")}
-    return estimator.set_params(**seeds).fit(matrix[:, columns], classes), columns
+    return estimator.set_params(**seeds).fit(matrix[:, columns], classes), columns.astype(np.int32)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from elek.core.errors import SettingsError
-from elek.models.labels import NEUTRAL, OFFENSIVE, Labels
+from elek.core.records import NEUTRAL, OFFENSIVE
+from elek.models.labels import Labels
 from elek.models.normalise import normalise
 from elek.trainer.corpora import catalogue, readers
 from elek.trainer.dataset import ABUSE, Corpus, Row, distinct, split_by_hash, stratified

@@ -8,13 +8,14 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 
+from elek.core.estimates import Estimate
 from elek.models.bundle import Bundle
 from elek.trainer import metrics
 from elek.trainer.audit import Audit, Audited
 from elek.trainer.dataset import Corpus
 from elek.trainer.evaluate import Figures, Report
 from elek.trainer.journal import Journal
-from elek.trainer.metrics import Estimate, Summary
+from elek.trainer.metrics import Summary
 from elek.trainer.report import plots, tables
 from elek.trainer.scored import Scored
 

@@ -14,9 +14,9 @@ from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from elek.core.estimates import Estimate
 from elek.trainer.dataset import Corpus
 from elek.trainer.journal import Journal
-from elek.trainer.metrics import Estimate
 from elek.trainer.scored import Question
 
 _STYLE: Any = {

@@ -43,7 +43,7 @@ def _columns(spool: Path, categories: Sequence[str]) -> dict[str, type]:
     own = [name for name in Verdict(id="").model_dump() if name not in (*_FIRST, "categories")]
     columns: dict[str, type] = dict.fromkeys(_FIRST, str)
     columns |= {f"categories.{name}": float for name in categories} | dict.fromkeys(own, str)
-    columns |= dict.fromkeys(("flagged", "partial", "replay", "language_supported"), bool)
+    columns |= dict.fromkeys(("flagged", "partial", "replay", "notify", "language_supported"), bool)
     columns |= {"score": float, "schema": int, "spans": list}
     kinds: dict[str, set[type]] = {}
     with spool.open("rb") as lines:

@@ -13,8 +13,8 @@ from elek.cli import display
 from elek.cli.results.formats import json_line
 from elek.core.authors import Authors
 from elek.core.records import Verdict
-from elek.models.moderator import Moderator
 from elek.producers.files.archive import Archive, Entry
+from elek.workers.judge import Judge
 
 Scored = list[tuple[Verdict, Entry]]
 
@@ -52,15 +52,15 @@ class Summary:
 
 
 def scored(
-    batches: Iterable[list[Entry]], moderator: Moderator, authors: Authors, summary: Summary
+    batches: Iterable[list[Entry]], judge: Judge, authors: Authors, summary: Summary
 ) -> Iterator[Scored]:
     for batch in batches:
         posts = [authors.hide(entry.post) for entry in batch]
-        verdicts = list(
-            moderator.moderate(
+        verdicts = judge.moderate(
+            [
                 Verdict.of(post, error=f"{entry.origin}: {entry.error}") if entry.error else post
                 for entry, post in zip(batch, posts, strict=True)
-            )
+            ]
         )
         for verdict in verdicts:
             summary.add(verdict)

@@ -1,0 +1,1 @@
+"""Raids, repeat offenders and pasted texts: one detector, on Faust's tables or on the store."""

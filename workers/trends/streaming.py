@@ -1,0 +1,129 @@
+"""The detector as a Faust app, with its windows in Faust's tables.
+
+Faust is held to what it does safely. It reads raw bytes, one event at a time: its batches are
+acknowledged when an agent raises, and bad JSON stalls it. Delivery is at least once, and the
+detector counts distinct posts: its exactly-once mode repeats events after a crash. Its own expiry
+goes by the wall clock and would empty an archive's windows, so they expire here.
+"""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import AsyncIterable
+from typing import Any
+
+import faust
+
+from elek.core.errors import InputError
+from elek.core.kafka import Broker, KafkaSink
+from elek.core.records import Alert, Verdict, parse_object
+from elek.workers.trends.detector import Detector
+from elek.workers.trends.windows import KEPT_FOR, Draft, State, Window
+
+_SWEEP_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+def _credentials(broker: Broker) -> Any:
+    options = broker.options
+    if "sasl_mechanism" in options:
+        return faust.SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            mechanism=options["sasl_mechanism"],
+            ssl_context=options.get("ssl_context"),
+        )
+    return faust.SSLCredentials(options["ssl_context"]) if "ssl_context" in options else None
+
+
+class _Trends:
+    def __init__(self, broker: Broker, sink: KafkaSink) -> None:
+        self._settings, self._sink = broker.settings.trends, sink
+        partitions, copies = broker.layout(Verdict)
+        self.app = faust.App(
+            broker.name("trends"),
+            broker=[f"kafka://{address}" for address in broker.options["bootstrap_servers"]],
+            broker_credentials=_credentials(broker),
+            broker_session_timeout=10,
+            broker_heartbeat_interval=1,
+            broker_commit_interval=1,
+            producer_acks=-1,
+            topic_partitions=partitions,
+            topic_replication_factor=copies,
+            topic_disable_leader=True,
+            store="memory://",
+            datadir=broker.settings.home / "trends",
+            table_standby_replicas=0,
+            stream_recovery_delay=0,
+            web_enabled=False,
+        )
+        self._tables = {
+            size: self.app.Table(
+                f"windows-{size}", extra_topic_configs={"retention.ms": str(kept * 1000)}
+            )
+            .tumbling(size)
+            .table
+            for size, kept in KEPT_FOR.items()
+        }
+        verdicts = self.app.topic(broker.topic(Verdict), key_type=bytes, value_serializer="raw")
+        self.app.agent(verdicts, name="detect")(self._detect)
+        self.app.timer(_SWEEP_SECONDS, name="sweep")(self._sweep)
+
+    def _place(self, window: Window) -> tuple[Any, Any]:
+        return self._tables[window.size], (window.key, (window.start, window.start + window.size))
+
+    def _read(self, window: Window) -> State | None:
+        table, key = self._place(window)
+        state: State | None = table.data.get(key)
+        return state
+
+    async def _detect(self, stream: Any) -> None:
+        events: AsyncIterable[Any] = stream.events()
+        async for event in events:
+            try:
+                await self._handle(event.message)
+            except Exception as error:
+                # Raising would acknowledge the event, and so would an orderly stop.
+                log.error("stopping, so that no verdict is passed over: %s", error)
+                os._exit(1)
+
+    async def _handle(self, message: Any) -> None:
+        try:
+            verdict = Verdict.parse(parse_object(message.value))
+        except InputError as error:
+            log.warning("skipping offset %d of %s: %s", message.offset, message.topic, error)
+            return
+        draft = Draft(self._read)
+        alerts: list[Alert] = [*Detector(draft, self._settings).observe(verdict, message.timestamp)]
+        # Before the tables say that it was raised: a crash sends it again, with the same id.
+        if alerts:
+            await asyncio.to_thread(self._sink.publish, alerts)
+        for alert in alerts:
+            log.info("%s", alert.text)
+        for window, state in draft.written.items():
+            table, key = self._place(window)
+            table[key] = state
+
+    async def _sweep(self, *_: object) -> None:
+        """In memory only: the changelogs drop their own old records."""
+        for table in self._tables.values():
+            for key in [k for k, state in table.data.items() if state["expires"] < time.time()]:
+                del table.data[key]
+
+
+def run(broker: Broker) -> None:
+    """Until a signal. Faust takes the main thread, and ends the process itself."""
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    with KafkaSink(broker) as sink:
+        log.info("watching %s", broker.topic(Verdict))
+        logging.getLogger("elek").propagate = False
+        worker = faust.Worker(
+            _Trends(broker, sink).app,
+            loop=loop,
+            loglevel="error",
+            quiet=True,
+            redirect_stdouts=False,
+        )
+        worker.execute_from_commandline()
