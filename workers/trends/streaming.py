@@ -9,6 +9,7 @@ goes by the wall clock and would empty an archive's windows, so they expire here
 import asyncio
 import logging
 import os
+import tempfile
 import time
 from collections.abc import AsyncIterable
 from typing import Any
@@ -39,7 +40,7 @@ def _credentials(broker: Broker) -> Any:
 
 
 class _Trends:
-    def __init__(self, broker: Broker, sink: KafkaSink) -> None:
+    def __init__(self, broker: Broker, sink: KafkaSink, folder: str) -> None:
         self._settings, self._sink = broker.settings.trends, sink
         partitions, copies = broker.layout(Verdict)
         self.app = faust.App(
@@ -54,7 +55,7 @@ class _Trends:
             topic_replication_factor=copies,
             topic_disable_leader=True,
             store="memory://",
-            datadir=broker.settings.home / "trends",
+            datadir=folder,
             table_standby_replicas=0,
             stream_recovery_delay=0,
             web_enabled=False,
@@ -116,14 +117,16 @@ class _Trends:
 def run(broker: Broker) -> None:
     """Until a signal. Faust takes the main thread, and ends the process itself."""
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
-    with KafkaSink(broker) as sink:
+    # Faust insists on a folder, though tables in memory write nothing there.
+    with KafkaSink(broker) as sink, tempfile.TemporaryDirectory() as folder:
         log.info("watching %s", broker.topic(Verdict))
         logging.getLogger("elek").propagate = False
         worker = faust.Worker(
-            _Trends(broker, sink).app,
+            _Trends(broker, sink, folder).app,
             loop=loop,
             loglevel="error",
             quiet=True,
             redirect_stdouts=False,
         )
+        worker.spinner = None
         worker.execute_from_commandline()
