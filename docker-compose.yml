@@ -60,6 +60,10 @@ services:
     <<: *role
     command: [trends]
 
+  trainer:
+    <<: *role
+    command: [trainer]
+
   # `docker compose exec console elek keys` shows the token.
   console:
     <<: *role

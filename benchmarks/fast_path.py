@@ -20,7 +20,7 @@ import transformers
 
 from elek import Moderator
 from elek.models.bert_lstm.devices import best_device, has_bf16, has_int8
-from elek.models.bundle import Bundle
+from elek.models.bundle import DEFAULT, Bundle
 from elek.models.normalise import normalise
 from elek.trainer.corpora import catalogue
 
@@ -37,7 +37,7 @@ def timed(run: Callable[[Sequence[str]], Any], texts: Sequence[str]) -> tuple[fl
 
 def peer(texts: Sequence[str], device: torch.device) -> tuple[float, int]:
     """Its speed, and the batch size that gave it."""
-    pinned = Bundle.find(None).manifest.encoder
+    pinned = Bundle.open(DEFAULT).manifest.encoder
     assert pinned
     place = {"pretrained_model_name_or_path": pinned.repository, "revision": pinned.revision}
     model = transformers.AutoModel.from_pretrained(**place, add_pooling_layer=False).to(device)

@@ -5,6 +5,7 @@ Nothing in a bundle is a pickle, and loading one runs no code from it.
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,18 +65,6 @@ class Bundle:
         return f"{self.manifest.name}-{self.checksum[:8]}"
 
     @classmethod
-    def find(cls, ref: str | Path | None) -> "Bundle":
-        """Open a folder, or the default model: by None, "default" or its version."""
-        if ref is not None and Path(ref).is_dir():
-            return cls.open(Path(ref))
-        default = cls.open(DEFAULT)
-        if ref is not None and str(ref) not in ("default", default.version):
-            raise ModelError(
-                f"there is no model {ref}: give a bundle's folder or {default.version}"
-            )
-        return default
-
-    @classmethod
     def open(cls, folder: Path) -> "Bundle":
         try:
             content = (folder / MANIFEST).read_bytes()
@@ -102,9 +91,20 @@ class Bundle:
         for name, content in files.items():
             (folder / name).write_bytes(content)
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        listed = manifest.model_copy(update={"files": checksums})
-        (folder / MANIFEST).write_bytes(listed.model_dump_json(indent=2).encode() + b"\n")
-        return cls.open(folder)
+        return cls(folder, manifest, "").rewritten(files=checksums)
+
+    def rewritten(self, **changes: Any) -> "Bundle":
+        """With other values in its manifest, and so as another version."""
+        manifest = self.manifest.model_copy(update=changes)
+        (self.folder / MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode() + b"\n")
+        return self.open(self.folder)
+
+    def copy_to(self, folder: Path) -> None:
+        """The same version, with its figures. The HTML report quotes rows, and stays behind."""
+        folder.mkdir(parents=True, exist_ok=True)
+        figures = [path.name for path in self.folder.glob("report.md")]
+        for name in (*self.manifest.files, *figures, MANIFEST):
+            shutil.copyfile(self.folder / name, folder / name)
 
 
 def _refuse_other_versions(fields: Any, folder: Path) -> None:

@@ -1,5 +1,7 @@
 """From a checked bundle to running models. torch is imported only for a bundle that needs it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
@@ -12,6 +14,12 @@ from elek.models.blend import Blend
 from elek.models.bundle import Bundle
 from elek.models.ensemble import BERT_LSTM, SVM_RF, Ensemble, Scorer
 from elek.models.svm_rf.model import SvmRf, SvmRfArrays
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+    from torch import Tensor
+
+    from elek.models.bert_lstm.network import Network
 
 
 def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
@@ -40,10 +48,10 @@ def _load_svm_rf(bundle: Bundle) -> Scorer:
     return SvmRf(arrays, bundle.manifest.labels)
 
 
-def _load_bert_lstm(bundle: Bundle, settings: Settings) -> Scorer:
+def read_network(bundle: Bundle) -> tuple["Network", dict[str, "Tensor"], "Tokenizer"]:
+    """The fp32 network, the tensors that it is restored from, and its tokenizer."""
     from safetensors.torch import load_file as load_tensors
 
-    from elek.models.bert_lstm.engine import BertLstm
     from elek.models.bert_lstm.pretrained import read_tokenizer, read_words
     from elek.models.bert_lstm.weights import restore
 
@@ -56,11 +64,15 @@ def _load_bert_lstm(bundle: Bundle, settings: Settings) -> Scorer:
         words = read_words(manifest.encoder.fetch(hub.WEIGHTS))
     else:
         tokenizer, words = read_tokenizer(bundle.folder / files.TOKENIZER), stored["words"]
+    return restore(stored, manifest.shape, manifest.labels.outputs, words), stored, tokenizer
+
+
+def _load_bert_lstm(bundle: Bundle, settings: Settings) -> Scorer:
+    from elek.models.bert_lstm.engine import BertLstm
+
     return BertLstm(
-        restore(stored, manifest.shape, manifest.labels.outputs, words),
-        stored,
-        tokenizer,
-        manifest.labels,
+        *read_network(bundle),
+        bundle.manifest.labels,
         device=settings.device,
         precision=settings.precision,
         threads=settings.threads,

@@ -16,6 +16,7 @@ from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
 from elek.models.policy import Policy
 from elek.models.preparation import Preparation
+from elek.models.registry import Registry
 from elek.models.windows import widths
 
 # Many people may write the same harmless text by chance if it is shorter than this.
@@ -53,13 +54,13 @@ class Moderator:
         cache: Cache | None = None,
         **overrides: Any,
     ) -> "Moderator":
-        """Load a bundle's folder or a version; by default, the configured or the shipped model.
+        """Load a bundle's folder or a version; by default, the registry's current one.
 
         Settings come from `elek.toml` and the environment unless given. Keywords override them,
         as in `load(cascade=False, precision="fp32")`.
         """
         settings = (settings or Settings.load()).override(**overrides)
-        bundle = Bundle.find(ref or settings.model)
+        bundle = Registry(settings).find(ref)
         return cls(bundle, load_ensemble(bundle, settings), settings.threshold, cache)
 
     @property

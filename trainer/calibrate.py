@@ -20,14 +20,19 @@ _ENOUGH_ROWS = 100
 
 
 def fit_blend(
-    inputs: Sequence[Floats], firsts: NDArray[np.intp], targets: Floats, labels: Labels
+    inputs: Sequence[Floats],
+    firsts: NDArray[np.intp],
+    targets: Floats,
+    labels: Labels,
+    near: Blend | None = None,
 ) -> Blend:
-    """Fit on each row's most abusive window. With few rows it stays near the plain mean."""
+    """Fit on each row's most abusive window. With few rows it stays `near`, or the plain mean."""
     chosen = worst(labels.abuse(labels.probabilities(np.mean(inputs, axis=0))), firsts)
     stacked = torch.from_numpy(np.stack(inputs)[:, chosen]).double()
     wanted = torch.from_numpy(targets).double()
     prior = torch.full((len(inputs) + 1, labels.outputs), 1 / len(inputs), dtype=torch.float64)
     prior[-1] = 0
+    prior = torch.from_numpy(near.table).double() if near else prior
     table = prior.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([table], max_iter=200, line_search_fn="strong_wolfe")
 

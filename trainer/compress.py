@@ -22,6 +22,12 @@ _CPU = torch.device("cpu")
 _Sample = Sequence[Sequence[int]]
 
 
+def int8_matrix(weight: Tensor, spreads: Tensor) -> tuple[Tensor, Tensor]:
+    """The `integers` and `rows` of an `Int8Matrix`."""
+    integers, rows = quantise((weight * spreads).numpy())
+    return torch.from_numpy(integers), torch.from_numpy(rows)
+
+
 def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, Tensor]:
     """`sample` is the token ids of a few hundred training texts."""
     watching = _Watching()
@@ -32,9 +38,7 @@ def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, Ten
         centres, spreads = watching.inputs[layer]
         # The square root shares the channels' unevenness equally between inputs and weights.
         spreads = spreads.sqrt()
-        integers, rows = map(
-            torch.from_numpy, quantise((tensors.pop(f"{name}.weight") * spreads).numpy())
-        )
+        integers, rows = int8_matrix(tensors.pop(f"{name}.weight"), spreads)
         matrix = Int8Matrix(integers, rows, spreads, centres, passes=torch.tensor(1))
         tensors |= {f"{name}.{field}": tensor for field, tensor in matrix._asdict().items()}
 

@@ -25,7 +25,8 @@ class Row:
     """A text and what is known of it. An output missing from `known` is masked, not negative."""
 
     text: str
-    known: Mapping[str, bool]
+    known: Mapping[str, float]
+    """True or False; or a probability, where a model is the teacher."""
     split: Split
     weight: float = 1.0
     """How many times the row is drawn in an epoch, on average."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import safetensors.torch
 import torch
+from tokenizers import Tokenizer
 
 from elek.models import bundle as files
 from elek.models import hub
@@ -29,9 +30,13 @@ class FittedNetwork(NamedTuple):
     contents: dict[files.FileName, bytes]
 
 
-def encoding(encoder: Pretrained, tokens: int | None = None) -> Encode:
+def encoding(encoder: Pretrained | Tokenizer, tokens: int | None = None) -> Encode:
     """Texts to token ids, at most `tokens` of them."""
-    tokenizer = read_tokenizer(encoder.folder / hub.TOKENIZER)
+    tokenizer = (
+        read_tokenizer(encoder.folder / hub.TOKENIZER)
+        if isinstance(encoder, Pretrained)
+        else encoder
+    )
     if tokens:
         tokenizer.enable_truncation(tokens)
 

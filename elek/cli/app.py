@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from elek.cli import demo, doctor, init, review, score, stream, train
+from elek.cli import demo, doctor, init, models, review, score, stream, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -30,11 +30,14 @@ for _command in (
     review.keys,
     review.label,
     review.erase,
+    models.retrain,
+    models.trainer,
     train.train,
     train.evaluate,
     train.compare,
 ):
     app.command()(_command)
+app.add_typer(models.app, name="models")
 
 
 def _show_version(asked: bool) -> None:

@@ -18,7 +18,14 @@ _LANGUAGES = {"kk": "Kazakh", "ru": "Russian", "zh": "Chinese", "en": "English"}
 _POSTS_A_SECOND = 20
 _HOURS = 23
 # Nothing of the user's is read, written or told. With so few posts, many must be sampled.
-_APART = {"database": None, "redis": None, "sinks": (), "actions": (), "sample_rate": 0.7}
+_APART = {
+    "database": None,
+    "redis": None,
+    "registry": None,
+    "sinks": (),
+    "actions": (),
+    "sample_rate": 0.7,
+}
 
 
 def demo(

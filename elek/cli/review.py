@@ -40,7 +40,9 @@ def serve(
         roles.around_store(settings, deliver=False) as (store, crew),
     ):
         assert listener
-        roles.serve(listener, wiring.load_judge(model, settings, store), store, settings, crew)
+        roles.serve(
+            listener, wiring.load_judge(model, settings, store, crew), store, settings, crew
+        )
         crew.stop.wait()
 
 
@@ -81,12 +83,12 @@ def label(
     from elek.core.errors import InputError, SettingsError
     from elek.core.settings import Settings
     from elek.core.store import Store
-    from elek.models.bundle import Bundle
+    from elek.models.registry import Registry
 
     if not files:
         raise SettingsError("give files of text and label, or - for standard input")
     settings = Settings.load()
-    known, authors = Bundle.find(model or settings.model).manifest.labels, Authors(settings)
+    known, authors = Registry(settings).find(model).manifest.labels, Authors(settings)
     common = {"reviewer": reviewer or getpass.getuser(), "channel": channel, "via": "file"}
     entries = (e for each in options.archives(files, text_column, encoding) for e in each.entries())
     given = [*map(authors.hide, _labels(entries, common, None if retract else label_column, known))]

@@ -85,11 +85,11 @@ def watcher(settings: Settings, topics: Sink | None = None) -> Watch:
 
 def record(broker: "Broker", store: Store, model: str | None, crew: Crew) -> None:
     """Alerts, verdicts and labels from their topics into the store."""
-    from elek.models.bundle import Bundle
+    from elek.models.registry import Registry
     from elek.workers.consumer import RECORDERS, consume
     from elek.workers.recorder import Recorder
 
-    labels = Bundle.find(model or broker.settings.model).manifest.labels
+    labels = Registry(broker.settings).find(model).manifest.labels
     consume(
         broker, partial(Recorder, store, Authors(broker.settings), labels), crew.stop, RECORDERS
     )

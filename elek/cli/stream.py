@@ -31,6 +31,7 @@ def run(
     from elek.core.kafka import Broker, KafkaSink
     from elek.core.settings import Settings
     from elek.producers.files.source import ArchiveSource
+    from elek.trainer.retraining.schedule import keep_retraining
 
     settings = Settings.load().override(**({} if port is None else {"port": port}))
     archives = options.archives(files, text_column, encoding, replay=True, notify=notify)
@@ -51,7 +52,9 @@ def run(
                 settings, deliver=True, on_alert=roles.printer(settings), watch=watch
             )
         )
-        judge = wiring.load_judge(model, settings, store)
+        judge = wiring.load_judge(model, settings, store, crew)
+        if settings.trainer.enabled and not model and (listener or broker or not sources):
+            crew.start(partial(keep_retraining, settings, store.database, crew.finish))
         if listener:
             roles.serve(listener, judge, store, settings, crew)
         if broker:
@@ -112,13 +115,14 @@ def replay(
 def worker(model: options.Model = None) -> None:
     """Score posts from Kafka, and publish verdicts and alerts."""
     from elek.cli import wiring
-    from elek.cli.crew import stop_on_signal
+    from elek.cli.crew import Crew, stop_on_signal
     from elek.core.kafka import Broker
     from elek.core.settings import Settings
 
     broker, stop = Broker(Settings.load()), stop_on_signal()
     broker.create_topics()
-    wiring.work(broker, wiring.load_judge(model, broker.settings), stop)
+    with Crew(stop) as crew:
+        wiring.work(broker, wiring.load_judge(model, broker.settings, crew=crew), stop)
 
 
 def alerts() -> None:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from elek.core.settings import Settings
 from elek.producers.pump import pump
 
 if TYPE_CHECKING:
+    from elek.cli.crew import Crew
     from elek.core.kafka import Broker
     from elek.core.store import Database, Store
     from elek.producers.files.source import ArchiveSource
@@ -24,12 +26,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def load_judge(model: str | None, settings: Settings, store: "Store | None" = None) -> "Judge":
-    """Without a store in hand, labels are read from the configured one once it exists."""
+def load_judge(
+    model: str | None, settings: Settings, store: "Store | None" = None, crew: "Crew | None" = None
+) -> "Judge":
+    """Without a store in hand, labels are read from the configured one once it exists.
+
+    With a crew, and unless `model` names one, it follows the registry's current version.
+    """
     from elek.models.moderator import Moderator
+    from elek.models.registry import Registry
     from elek.workers import cache
     from elek.workers.decisions import Decisions
-    from elek.workers.judge import Judge
+    from elek.workers.judge import Judge, Succession
 
     opened = store.database if store else None
 
@@ -42,8 +50,13 @@ def load_judge(model: str | None, settings: Settings, store: "Store | None" = No
             opened = None if isinstance(place, Path) and not place.exists() else Database(place)
         return opened
 
-    moderator = Moderator.load(model, settings=settings, cache=cache.configured(settings))
-    return Judge(moderator, Decisions(database))
+    load = partial(Moderator.load, settings=settings, cache=cache.configured(settings))
+    if model or not crew:
+        return Judge(load(model), Decisions(database))
+    succession = Succession(Registry(settings), load)
+    judge = Judge(succession.first(), Decisions(database))
+    crew.start(partial(succession.follow, judge, crew.finish))
+    return judge
 
 
 def _inference(judge: "Judge", settings: Settings, sink: Sink, tally: "Tally") -> "Inference":

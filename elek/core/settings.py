@@ -33,6 +33,16 @@ def settings_file() -> Path:
     return Path(os.environ.get("ELEK_CONFIG") or "elek.toml")
 
 
+class TrainerSettings(Block):
+    enabled: bool = True
+    """Whether `elek run` retrains."""
+    every_hours: float = Field(default=6, gt=0, allow_inf_nan=False)
+    new_labels: int = Field(default=50, ge=1)
+    ask: bool = False
+    """A candidate that passes waits for a person to promote it."""
+    keep: int = Field(default=5, ge=1)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="ELEK_", env_ignore_empty=True, frozen=True)
 
@@ -56,6 +66,8 @@ class Settings(BaseSettings):
     sample_unsure: bool = True
 
     model: str | None = None
+    registry: Path | None = None
+    trainer: TrainerSettings = TrainerSettings()
     threshold: float | None = Field(default=None, gt=0, le=1)
     cascade: bool = True
     device: Device = "auto"
@@ -133,8 +145,10 @@ def _explained(given: dict[str, Any], where: str) -> Iterator[None]:
         for block in given[key] if isinstance(given.get(key), list) else ():
             if isinstance(block, dict) and (kind := kinds.get(str(block.get(tag)))):
                 _refuse_unknown(block, kind.model_fields, f" for {block[tag]}{where}")
-    if isinstance(given.get("trends"), dict):
-        _refuse_unknown(given["trends"], TrendSettings.model_fields, f" for trends{where}")
+    tables: dict[str, type[Block]] = {"trends": TrendSettings, "trainer": TrainerSettings}
+    for key, table in tables.items():
+        if isinstance(given.get(key), dict):
+            _refuse_unknown(given[key], table.model_fields, f" for {key}{where}")
     try:
         yield
     except ValidationError as error:

@@ -1,6 +1,6 @@
 """A linear SVM and a random forest for each output, and the combination of the two."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elek.models.blend import Blend
 from elek.models.jit import kernel
 from elek.models.labels import Floats, Labels
-from elek.models.svm_rf.features import Grams, Ints, weigh
+from elek.models.svm_rf.features import Grams, Ints, Sparse, weigh
 
 # Their features take forty times the room of the texts.
 _TEXTS_AT_ONCE = 256
@@ -47,6 +47,9 @@ class SvmRfArrays:
     of_words: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
     stacked: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
     """1 if the two blends' log-odds are added, and `shares` is not used."""
+    taught_buckets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    taught_weights: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """Those buckets by outputs: the linear term that retraining adds to the combined log-odds."""
 
     @property
     def grams(self) -> Grams:
@@ -62,6 +65,8 @@ class SvmRfArrays:
             and 0 < self.grams.shortest <= self.grams.longest <= 16
             and self.svm_weights.shape == (buckets, outputs)
             and len(self.forest_roots) == outputs
+            and self.taught_weights.size == len(self.taught_buckets) * outputs
+            and ((self.taught_buckets >= 0) & (self.taught_buckets < buckets)).all()
             and nodes.shape == (len(self.forest_values), 2)
             and ((self.forest_buckets >= 0) & (self.forest_buckets < buckets)).all()
             and ((self.forest_roots >= 0) & (self.forest_roots < len(nodes))).all()
@@ -79,39 +84,58 @@ class SvmRf:
     def _idf(self) -> Floats:
         return self.arrays.idf.astype(np.float32)
 
+    def _places(self, used: Ints) -> Ints:
+        """For each bucket, its place among those used. All others share one spare place."""
+        places = np.full(len(self._idf), len(used), dtype=np.int32)
+        places[used] = np.arange(len(used))
+        return places
+
     @cached_property
     def _slots(self) -> Ints:
-        """For each bucket, its place in `forest_buckets`. All others share one spare place."""
-        used = self.arrays.forest_buckets
-        slots = np.full(len(self._idf), len(used), dtype=np.int32)
-        slots[used] = np.arange(len(used))
-        return slots
+        return self._places(self.arrays.forest_buckets)
+
+    @cached_property
+    def _taught(self) -> tuple[Ints, Floats]:
+        weights = np.pad(self.arrays.taught_weights, ((0, 1), (0, 0)))
+        return self._places(self.arrays.taught_buckets), weights
+
+    def features(self, texts: Sequence[str]) -> Sparse:
+        features = self.arrays.grams.counts(texts)
+        weigh(*features, self._idf)
+        return features
 
     def parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """The SVM's margins and the forest's mean votes, before calibration."""
-        starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
-        margins, votes = zip(
-            *(self._parts(texts[at : at + _TEXTS_AT_ONCE]) for at in starts), strict=True
-        )
+        margins, votes = zip(*map(self._parts, self._in_pieces(texts)), strict=True)
         return np.concatenate(margins), np.concatenate(votes)
 
-    def _parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+    def _in_pieces(self, texts: Sequence[str]) -> Iterator[Sparse]:
+        starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
+        return (self.features(texts[at : at + _TEXTS_AT_ONCE]) for at in starts)
+
+    def _parts(self, features: Sparse) -> tuple[Floats, Floats]:
         model = self.arrays
-        features = model.grams.counts(texts)
-        weigh(*features, self._idf)
         margins = _multiply(*features, model.svm_weights) * model.svm_scales + model.svm_biases
         forest = model.forest_roots, model.forest_nodes, model.forest_values
         return margins, _vote(*features, self._slots, len(model.forest_buckets), *forest)
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """One row a normalised window."""
+        return np.concatenate([self._logits(features) for features in self._in_pieces(texts)])
+
+    def _logits(self, features: Sparse) -> Floats:
         model, labels = self.arrays, self.labels
-        margins, votes = self.parts(texts)
+        margins, votes = self._parts(features)
         svm, forest = Blend(model.svm_blend)(margins), Blend(model.forest_blend)(vote_logits(votes))
         if model.stacked[0]:
-            return labels.logits(labels.probabilities(svm + forest))
-        parts = np.stack([labels.probabilities(svm), labels.probabilities(forest)])
-        return labels.logits((model.shares[:, None] * parts).sum(axis=0))
+            logits = labels.logits(labels.probabilities(svm + forest))
+        else:
+            parts = np.stack([labels.probabilities(svm), labels.probabilities(forest)])
+            logits = labels.logits((model.shares[:, None] * parts).sum(axis=0))
+        if len(model.taught_buckets):
+            places, weights = self._taught
+            logits += _multiply(features.values, places[features.columns], features.bounds, weights)
+        return logits
 
 
 def vote_logits(votes: Floats) -> Floats:
@@ -121,7 +145,7 @@ def vote_logits(votes: Floats) -> Floats:
 
 @kernel
 def _multiply(
-    values: Floats, columns: Ints, bounds: NDArray[np.int64], weights: NDArray[np.int8]
+    values: Floats, columns: Ints, bounds: NDArray[np.int64], weights: NDArray[np.int8] | Floats
 ) -> Floats:
     sums = np.zeros((len(bounds) - 1, weights.shape[1]), np.float32)
     for row in range(len(sums)):

@@ -101,7 +101,7 @@ def test_every_call_needs_a_key_and_a_scoring_key_only_scores(server):
         assert statuses(scoring) == [400] * 3 + [403] * 2
         assert statuses(TOKEN) == [400] * 5
         assert client.post("/login", data={"name": "a", "token": scoring}).status_code == 401
-        for page in ("/", "/overview", "/history"):
+        for page in ("/", "/overview", "/history", "/models"):
             assert client.get(page, params={"key": scoring}).headers["location"] == "/login"
 
         client.post("/login", data={"name": "a", "token": TOKEN})
@@ -114,7 +114,7 @@ def test_a_form_from_another_site_does_nothing(server):
     client = server.client
     client.post("/login", data={"name": "a", "token": TOKEN})
     form = {"alert": alert.event_id, "label": "neutral"}
-    for path in ("/decide", "/undo", "/skip", "/unskip", "/history", "/try", "/logout"):
+    for path in ("/decide", "/undo", "/skip", "/unskip", "/history", "/try", "/models", "/logout"):
         for secret in ({}, {"csrf": "0" * 32}):
             assert client.post(path, data=form | secret).status_code == 403
     assert made.rows("labels") == []

@@ -12,6 +12,7 @@ from elek.core.health import Health, now
 from elek.workers.messages import ENGLISH, MESSAGES
 from tests import made, toy
 from tests.made import alert
+from tests.retraining.conftest import CODED, registry, retrain, teach
 from tests.topics import eventually
 from tests.web.conftest import TOKEN
 
@@ -165,13 +166,27 @@ def test_the_overview_and_its_box(sign_in, server):
     assert len(made.rows("verdicts")) == 8
 
 
+def test_versions_are_compared_promoted_and_rolled_back(configure, serving, visit):
+    configure(trainer={"ask": True})
+    teach()
+    name, server = retrain().version.name, serving()
+    page = visit(f"{server.url}/login#name=dana&key={TOKEN}")
+    page.click("text=Models")
+    expect(page.locator("article td", has_text=CODED).first).to_be_visible()
+    page.click("text=Promote")
+    expect(page.locator("article .chip")).to_have_text("Current")
+    assert registry().line()[-1] == name
+    page.click("text=Roll back")
+    expect(page.locator("article .chip")).to_have_text("Ready")
+
+
 @pytest.mark.parametrize("language", MESSAGES)
 def test_every_page_fits_a_phone_in_every_language(sign_in, server, language):
     made.publish(alert(1, "x" * 500, channel="y" * 200), made.verdict(1, channel="y" * 200))
     made.publish(made.label("z" * 500, "threat", "w" * 100))
     page = sign_in(locale=language, viewport={"width": 340, "height": 700})
-    for path, name in (("/", "queue"), ("/overview", "overview"), ("/history", "history")):
-        page.goto(server.url + path)
+    for name in ("queue", "overview", "history", "models"):
+        page.goto(f"{server.url}/{name.removeprefix('queue')}")
         assert page.title().startswith(MESSAGES[language](name))
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
 

@@ -86,14 +86,23 @@ def read_one(name: str, folder: Path) -> Iterator[Row]:
     return _READERS[name](fetch(name, folder))
 
 
+def written() -> list[Row]:
+    """The package's own model-written training examples."""
+    return [
+        replace(row, corpus=f"{language}_written", language=language)
+        for language in LANGUAGES
+        for path in sorted(EXAMPLES.glob(f"{language}*.tsv"))
+        for row in readers.written(path)
+    ]
+
+
 def read(folder: Path) -> list[Row]:
     """Every row of the public corpora and of the project's own examples."""
     parts = {name: read_one(name, folder) for name in sources()}
     for language in LANGUAGES:
-        parts[f"{language}_written"] = readers.written(EXAMPLES / f"{language}.tsv")
         parts[f"{language}_identity_check"] = readers.identity_check(
             EXAMPLES / "identity-check.tsv", language
         )
     return [
         replace(row, corpus=name, language=name[:2]) for name, rows in parts.items() for row in rows
-    ]
+    ] + written()

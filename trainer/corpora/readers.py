@@ -201,7 +201,9 @@ def written(path: Path) -> Iterator[Row]:
     """The project's own model-written, model-labelled examples. They yield no test figure."""
     for text, label in _own_table(path):
         known = HARMLESS
-        if label != "neutral":
+        if label == "offensive":
+            known = {ABUSE: True}
+        elif label != "neutral":
             known = HARMLESS | {ABUSE: True, label: True}
             known |= _HATE if label in ("racism", "sexism") else {}
         if label == "threat":

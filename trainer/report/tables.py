@@ -20,7 +20,7 @@ _COLUMNS = {
 }
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
@@ -47,14 +47,14 @@ def markdown(report: Report) -> str:
     parts = [
         f"# {report.model}",
         f"Abuse against no abuse, at a threshold of {report.threshold}.",
-        _table(*by_corpus(report)),
+        table(*by_corpus(report)),
     ]
     if by_category := [
         (name, category, f"{auc:.3f}")
         for name, each in report.corpora.items()
         for category, auc in each.category_auc.items()
     ]:
-        parts += ["## Categories", _table(["Corpus", "Category", "AUC"], by_category)]
+        parts += ["## Categories", table(["Corpus", "Category", "AUC"], by_category)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -64,4 +64,4 @@ def measures(first: str, named: Iterable[tuple[str, Measures]]) -> str:
         return [f"{own.rows:,}", *(f"{each.value:.3f}" if each else "" for each in estimates)]
 
     header = [first, "Rows", "Accuracy", "Precision", "Recall", "F1", "AUC"]
-    return _table(header, ([name, *cells(own)] for name, own in named)) + "\n"
+    return table(header, ([name, *cells(own)] for name, own in named)) + "\n"

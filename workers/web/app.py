@@ -11,6 +11,7 @@ from starlette.middleware.sessions import SessionMiddleware
 
 from elek.core.records import digest
 from elek.workers.web import (
+    models,
     moderations,
     native,
     overview,
@@ -48,7 +49,7 @@ def create_app(backend: Backend) -> FastAPI:
     )
     app.state.backend = backend
     answer_errors(app)
-    for module in (native, moderations, perspective, sessions, review, overview, reference):
+    for module in (native, moderations, perspective, sessions, review, overview, models, reference):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 

@@ -92,13 +92,16 @@ def unskip(request: Request, _: Reviewer, filters: Chosen) -> Response:
 
 
 @router.get("/history")
-def history_page(request: Request, _: Reviewer, backend: Back, page: Page = 0) -> Response:
-    found = list(queue.history(backend.store.database, page).items())
+def history_page(
+    request: Request, _: Reviewer, backend: Back, page: Page = 0, aside: bool = False
+) -> Response:
+    found = list(queue.history(backend.store.database, page, aside=aside).items())
     return render(
         request,
         "history",
         subjects=found[: queue.HISTORY_PAGE],
         number=page,
+        aside=aside,
         more=len(found) > queue.HISTORY_PAGE,
         decide=agreement.decide,
         standing=agreement.standing,
@@ -107,10 +110,14 @@ def history_page(request: Request, _: Reviewer, backend: Back, page: Page = 0) -
 
 @router.post("/history")
 def second_opinion(
-    person: Reviewer, backend: Back, subject: Id, label: Annotated[str, Form()] = ""
+    person: Reviewer,
+    backend: Back,
+    subject: Id,
+    label: Annotated[str, Form()] = "",
+    aside: bool = False,
 ) -> Response:
     if not (history := queue.find(backend.store.database, subject)):
         raise RefusedError(404, "this text has been erased")
     about = history[-1].model_dump(include={"text", "source", "channel", "id", "author"})
     backend.label([_word(person, label, **about)])
-    return see("/history")
+    return see("/history" + "?aside=true" * aside)

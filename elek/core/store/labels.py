@@ -13,7 +13,7 @@ from elek.core.health import now
 from elek.core.records import Alert, Label, digest
 from elek.core.store import outbox, rows
 from elek.core.store.database import MOST_VALUES, Database, insert
-from elek.core.store.tables import ALERTS, EARLY_LABELS, FORGOTTEN, LABELS
+from elek.core.store.tables import ALERTS, EARLY_LABELS, FORGOTTEN, LABELS, SET_ASIDE
 
 NO_SUCH_ALERT = "no stored alert has this event_id; if its text has expired, give the text too"
 
@@ -51,8 +51,11 @@ def add(
         if _is_erased(connection, row["id"]):
             continue
         votes = standing(histories(connection, [row["subject"]])[row["subject"]])
-        if votes.get(label.reviewer) != label.label and connection.scalar(adding, row):
-            subjects.append(row["subject"])
+        new = votes.get(label.reviewer) != label.label and connection.scalar(adding, row)
+        subjects += [row["subject"]] * bool(new)
+        # A second look may well come to the same word. The same file a second time is none.
+        if new or label.via == "console":
+            connection.execute(SET_ASIDE.delete().filter_by(subject=row["subject"]))
         if label.remove and alert:
             id_ = rows.row_id(alert.event_id or "")
             outbox.add(

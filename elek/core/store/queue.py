@@ -12,7 +12,7 @@ from elek.core.health import now
 from elek.core.records import Alert, Label
 from elek.core.store import labels
 from elek.core.store.database import Database
-from elek.core.store.tables import ALERTS, LABELS
+from elek.core.store.tables import ALERTS, LABELS, SET_ASIDE
 
 Pile = Literal["flag", "unsure", "random"]
 PILES: tuple[Pile, ...] = ("flag", "unsure", "random")
@@ -121,9 +121,10 @@ def find(database: Database, subject: str) -> list[Label]:
         return labels.histories(connection, [subject]).get(subject, [])
 
 
-def history(database: Database, page: int) -> dict[str, list[Label]]:
+def history(database: Database, page: int, *, aside: bool) -> dict[str, list[Label]]:
     """By subject, the most recently labelled first. One more than a page, if there are more."""
     latest = sa.select(LABELS.c.subject).group_by(LABELS.c.subject)
+    latest = latest.where(LABELS.c.subject.in_(sa.select(SET_ASIDE.c.subject))) if aside else latest
     latest = latest.order_by(sa.func.max(LABELS.c.number).desc())
     with database.reading() as connection:
         subjects = connection.scalars(

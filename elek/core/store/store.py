@@ -14,7 +14,7 @@ from elek.core.batches import batched
 from elek.core.health import Health, now
 from elek.core.records import Alert, DeadLetter, Label, Record, Verdict
 from elek.core.settings import Settings
-from elek.core.store import labels, outbox, rows
+from elek.core.store import labels, outbox, rows, traffic
 from elek.core.store.database import MOST_VALUES, Database, insert, locate, put
 from elek.core.store.tables import (
     ALERTS,
@@ -60,6 +60,7 @@ class Store:
             with self.database.writing() as connection:
                 verdicts = _add(connection, VERDICTS, _of(Verdict, batch), moment)
                 _tally(connection, verdicts, moment)
+                traffic.count_scores(connection, verdicts.values())
                 # Trends first, so that the admin chat hears of a raid before its posts.
                 alerts = [*self._watch(connection, list(verdicts.values())), *_of(Alert, batch)]
                 new = self._add_alerts(connection, alerts, moment)

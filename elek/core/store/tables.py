@@ -85,6 +85,20 @@ TALLIES = sa.Table(
     sa.Column("label", _Name),
     sa.Column("posts", sa.BigInteger, nullable=False),
 )
+SCORES = sa.Table(
+    "score_counts",
+    METADATA,
+    sa.Column("hour", sa.BigInteger, primary_key=True),
+    sa.Column("bin", sa.Integer, primary_key=True),
+    sa.Column("posts", sa.BigInteger, nullable=False),
+)
+SET_ASIDE = sa.Table(
+    "set_aside",
+    METADATA,
+    sa.Column("subject", _Hash, primary_key=True),
+    # The candidate that was refused for it.
+    sa.Column("version", sa.Text, nullable=False),
+)
 DELIVERIES = sa.Table(
     "deliveries",
     METADATA,
