@@ -41,6 +41,7 @@ CORPORA ?= corpora
 benchmark: install
 	$(BIN)/python benchmarks/fast_path.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
+	$(BIN)/python benchmarks/spans.py $(CORPORA)
 	$(BIN)/python benchmarks/learning.py $(CORPORA)
 
 schemas: install

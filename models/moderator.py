@@ -1,6 +1,8 @@
 """The one scoring path, behind the library, the command line and the workers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,8 @@ from elek.models.ensemble import Ensemble, Reading
 from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
 from elek.models.policy import Policy
-from elek.models.preparation import Preparation
 from elek.models.registry import Registry
+from elek.models.spans import stretches
 from elek.models.windows import widths
 
 # Many people may write the same harmless text by chance if it is shorter than this.
@@ -31,13 +33,11 @@ class Moderator:
     """
 
     def __init__(
-        self, bundle: Bundle, ensemble: Ensemble, threshold: float | None, cache: Cache | None
+        self, bundle: Bundle, ensemble: Ensemble, settings: Settings, cache: Cache | None
     ) -> None:
         manifest = bundle.manifest
         self.bundle, self.version = bundle, bundle.version
-        self.policy = Policy(
-            manifest.labels, manifest.threshold if threshold is None else threshold
-        )
+        self.policy = Policy.of(manifest.labels, manifest.threshold, settings)
         self.ensemble = ensemble
         self._preparation = manifest.preparation
         self.languages = {*manifest.languages, UNDETERMINED}
@@ -61,7 +61,7 @@ class Moderator:
         """
         settings = (settings or Settings.load()).override(**overrides)
         bundle = Registry(settings).find(ref)
-        return cls(bundle, load_ensemble(bundle, settings), settings.threshold, cache)
+        return cls(bundle, load_ensemble(bundle, settings), settings, cache)
 
     @property
     def cache_hits(self) -> int:
@@ -81,20 +81,27 @@ class Moderator:
     def moderate(self, items: Iterable[Post | Verdict]) -> Iterator[Verdict]:
         """A verdict for each post. A verdict among them keeps its place: a row that was no post."""
         for batch in batched(items):
-            given = (item.text for item in batch if isinstance(item, Post))
-            normalised = {
-                text: self._preparation.apply(text) for text in given if not refusal(text)
-            }
-            distinct = list(dict.fromkeys(normalised.values()))
-            readings = dict(zip(distinct, self._read_each(distinct), strict=True))
-            for item in batch:
-                if isinstance(item, Verdict):
-                    yield item
-                elif reason := refusal(item.text):
-                    yield Verdict.of(item, model=self.version, error=reason)
+            policy = self.policy
+            judge = partial(self._by_model, policy=policy)
+            for item, verdict in zip(batch, judge(batch), strict=True):
+                if policy.lists and isinstance(item, Post):
+                    yield policy.listed(item, verdict, judge)
                 else:
-                    read = normalised[item.text]
-                    yield self._verdict(item, read, readings[read])
+                    yield verdict
+
+    def _by_model(self, batch: Sequence[Post | Verdict], policy: Policy) -> Iterator[Verdict]:
+        given = (item.text for item in batch if isinstance(item, Post))
+        normalised = {text: self._preparation.apply(text) for text in given if not refusal(text)}
+        distinct = list(dict.fromkeys(normalised.values()))
+        readings = dict(zip(distinct, self._read_each(distinct), strict=True))
+        for item in batch:
+            if isinstance(item, Verdict):
+                yield item
+            elif reason := refusal(item.text):
+                yield Verdict.of(item, model=self.version, error=reason)
+            else:
+                read = normalised[item.text]
+                yield self._verdict(item, read, readings[read], policy)
 
     def _read_each(self, texts: Sequence[str]) -> Sequence[Reading | str]:
         """A reading or a reason for each. A text that makes a model fail spoils no other."""
@@ -117,12 +124,12 @@ class Moderator:
         except Exception as error:
             raise ModelError(f"{self.version} fails on every text: {error!r}") from error
 
-    def _verdict(self, post: Post, read: str, reading: Reading | str) -> Verdict:
+    def _verdict(self, post: Post, read: str, reading: Reading | str, policy: Policy) -> Verdict:
         if isinstance(reading, str):
             return Verdict.of(post, model=self.version, error=reading)
         categories = dict(zip(self.policy.labels.categories, reading.categories, strict=True))
-        flagged, label = self.policy.decide(reading.score, categories)
         language = detect(post.text)
+        flagged, label = policy.decide(reading.score, categories, post.channel, language)
         return Verdict.of(
             post,
             flagged=flagged,
@@ -131,19 +138,17 @@ class Moderator:
             categories=categories,
             language=language,
             language_supported=language in self.languages,
-            spans=_spans(post.text, reading, self._preparation) if flagged else [],
+            spans=self._spans(post.text, reading) if flagged else [],
             model=self.version,
             scored_by=reading.scored_by,
             fingerprint=digest(read) if flagged or _is_telling(read) else None,
         )
 
+    def _spans(self, text: str, reading: Reading) -> list[Span]:
+        aligned = self._preparation.align(text)
+        places = starmap(aligned.original, stretches(aligned.text, reading, self.ensemble))
+        return [Span(start=start, end=end) for start, end in places]
+
 
 def _is_telling(text: str) -> bool:
     return len(text) >= _TELLING_WIDTH or int(widths(text).sum()) >= _TELLING_WIDTH
-
-
-def _spans(text: str, reading: Reading, preparation: Preparation) -> list[Span]:
-    if reading.start == reading.end:
-        return []
-    start, end = preparation.align(text).original(reading.start, reading.end)
-    return [Span(start=start, end=end)]

@@ -8,8 +8,9 @@ import elek
 from elek import ElekError, Moderator, Post
 from elek.core.records import MAX_TEXT
 from elek.models.labels import Labels
-from elek.models.language import detect
+from elek.models.language import STEMS, detect
 from elek.models.policy import Policy
+from elek.trainer.lexicon import kazakh_stems
 from elek.workers.cache import MemoryCache
 from tests import toy
 
@@ -77,7 +78,7 @@ def test_abuse_is_found_anywhere_in_a_long_text(moderator, place):
     clean, abusive = moderator.score(["".join(filler), text])
     [span] = abusive.spans
     assert (clean.flagged, clean.spans, abusive.flagged) == (False, [], True)
-    assert "KREXX" in text[span.start : span.end]
+    assert text[span.start : span.end] == "KREXX"
 
 
 def test_the_cascade_skips_only_clearly_clean_windows(bundle):
@@ -120,7 +121,7 @@ def test_a_cached_reading_gets_each_posts_own_offsets_and_threshold(light_bundle
     spy = spy_on(second, "svm-rf")
     [shifted] = second.score([f"... {toy.INSULT.upper()}!"])
     assert (spy.seen, second.cache_hits) == ([], 1)
-    assert (shifted.score, shifted.spans[0].start) == (first.score, 4)
+    assert (shifted.score, shifted.spans[0].start) == (first.score, first.spans[0].start + 4)
     assert not Moderator.load(light_bundle, cache=cache, threshold=1).score([toy.INSULT])[0].flagged
 
 
@@ -159,6 +160,12 @@ def test_labels_follow_the_kind_of_model():
     ("text", "language"),
     [
         ("Ертең кітапханаға барамын", "kk"),
+        ("erteng kitaphanaga baramyn", "kk"),
+        ("Bügın aua raiy öte jaqsy", "kk"),
+        ("ертен киноға барамыз, короче билет алып кой", "kk"),
+        ("кешке уйге кел, шай ишемиз", "kk"),
+        ("Yarın kütüphaneye gideceğim", "tr"),
+        ("Завтра я піду до бібліотеки", "uk"),
         ("Завтра пойду в библиотеку", "ru"),
         ("明天去图书馆", "zh"),
         ("I am going to the library", "en"),
@@ -170,6 +177,10 @@ def test_labels_follow_the_kind_of_model():
 )
 def test_language(text, language):
     assert detect(text) == language
+
+
+def test_the_kazakh_stems_are_those_of_the_examples():
+    assert STEMS.read_text(encoding="utf-8").split() == kazakh_stems()
 
 
 def test_a_language_that_the_model_never_saw_is_scored_and_marked(moderator):

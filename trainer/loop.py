@@ -22,7 +22,7 @@ from elek.models.bert_lstm.ops import Ops
 from elek.trainer import augment
 from elek.trainer.epochs import Encode, Encoded, mixed_precision
 from elek.trainer.journal import Epoch, Progress
-from elek.trainer.loss import masked_loss
+from elek.trainer.loss import anchored_loss
 from elek.trainer.recipes import Schedule
 from elek.trainer.run import CHECKPOINT, Run
 
@@ -97,7 +97,7 @@ class _Training:
         for batch in passes:
             with _plain_attention():
                 logits = rows.logits(batch, self.network, self.ops)
-            loss = masked_loss(logits, rows.targets[batch].to(logits.device), rows.labels) / size
+            loss = anchored_loss(logits, rows.targets[batch].to(logits.device), rows.labels) / size
             torch.autograd.backward(self.scaler.scale(loss))
             total += loss.item()
         self.scaler.unscale_(self.optimiser)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from elek.core.records import Verdict
 
 _LINK = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
+_LEAD = 80
 
 
 def link(url: str | None) -> str | None:
@@ -14,8 +15,9 @@ def link(url: str | None) -> str | None:
 
 
 def excerpt(text: str, verdict: Verdict, most: int) -> str:
-    """A long text is shown from where the abuse is."""
-    start = min(verdict.spans[0].start if verdict.spans else 0, max(len(text) - most, 0))
+    """A long text is shown from just before where the abuse is."""
+    first = verdict.spans[0].start if verdict.spans else 0
+    start = max(min(first - min(most // 4, _LEAD), len(text) - most), 0)
     return "…" * (start > 0) + text[start : start + most] + "…" * (start + most < len(text))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from elek.cli import demo, doctor, init, models, review, score, stream, train
+from elek.cli import demo, doctor, init, models, review, score, stream, threshold, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,6 +18,7 @@ app = typer.Typer(
 for _command in (
     demo.demo,
     score.score,
+    threshold.threshold,
     init.init,
     doctor.doctor,
     stream.run,

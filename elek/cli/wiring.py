@@ -31,13 +31,13 @@ def load_judge(
 ) -> "Judge":
     """Without a store in hand, labels are read from the configured one once it exists.
 
-    With a crew, and unless `model` names one, it follows the registry's current version.
+    With a crew it follows the policy and, unless `model` names one, the current version.
     """
     from elek.models.moderator import Moderator
-    from elek.models.registry import Registry
     from elek.workers import cache
     from elek.workers.decisions import Decisions
-    from elek.workers.judge import Judge, Succession
+    from elek.workers.judge import Judge
+    from elek.workers.succession import Succession
 
     opened = store.database if store else None
 
@@ -50,10 +50,12 @@ def load_judge(
             opened = None if isinstance(place, Path) and not place.exists() else Database(place)
         return opened
 
-    load = partial(Moderator.load, settings=settings, cache=cache.configured(settings))
-    if model or not crew:
-        return Judge(load(model), Decisions(database))
-    succession = Succession(Registry(settings), load)
+    if not crew:
+        return Judge(
+            Moderator.load(model, settings=settings, cache=cache.configured(settings)),
+            Decisions(database),
+        )
+    succession = Succession(settings, cache.configured(settings), model)
     judge = Judge(succession.first(), Decisions(database))
     crew.start(partial(succession.follow, judge, crew.finish))
     return judge

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr
+from pydantic import Field, HttpUrl, SecretStr
 
 from elek.core.errors import SettingsError
 from elek.core.health import now
@@ -15,6 +15,8 @@ from elek.core.source_settings import (
     VK_API,
     YOUTUBE_API,
     Block,
+    ChannelId,
+    ShortName,
     secret_of,
 )
 
@@ -25,21 +27,13 @@ _OLDEST_ACTED_ON = timedelta(hours=24)
 _SHORTEST_WEBHOOK_KEY = 24
 
 
-def _an_id(channel: str) -> str:
-    if channel.startswith(("@", "http://", "https://", "t.me/")):
-        raise ValueError(f"give the id that alerts carry in `channel`, not the name {channel!r}")
-    return channel
-
-
-_Channel = Annotated[str, AfterValidator(_an_id)]
 _Number = Annotated[str, Field(pattern=r"^-?\d+$")]
-_Name = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 
 class _Sink(Block):
     type: str
-    name: _Name | None = None
-    channels: tuple[_Channel, ...] = ()
+    name: ShortName | None = None
+    channels: tuple[ChannelId, ...] = ()
     categories: tuple[str, ...] = ()
     min_score: float = Field(default=0, ge=0, le=1)
     kinds: tuple[Literal["flag", "trend"], ...] = ("flag", "trend")
@@ -101,8 +95,8 @@ class TelegramSink(_Sink):
 
 class _Action(Block):
     platform: str
-    name: _Name | None = None
-    channels: tuple[_Channel, ...] = Field(min_length=1)
+    name: ShortName | None = None
+    channels: tuple[ChannelId, ...] = Field(min_length=1)
     threshold: float | None = Field(default=None, ge=0.5, le=1)
     """Without one, a post is removed only when a person asks."""
     dry_run: bool = True

@@ -156,6 +156,11 @@ class Verdict(_AboutPost):
         return cls(**vars(post), **findings, event_id=event_id, text_hash=text_hash)
 
     @property
+    def decided(self) -> bool:
+        """Whether people's labels, and not the model or a list, set `flagged`."""
+        return (self.rule or "").startswith("label:")
+
+    @property
     def standing_out(self) -> set[str]:
         """Its label, and each category that is likelier than not, given that it is abusive."""
         half = (self.score or 0) / 2

@@ -16,6 +16,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from elek.core.alert_settings import ACTIONS, SINKS, ActionSettings, SinkSettings, TrendSettings
 from elek.core.errors import SettingsError, describe
+from elek.core.policy_settings import Threshold, WordList
 from elek.core.source_settings import PLATFORMS, Block, SourceSettings
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -41,6 +42,14 @@ class TrainerSettings(Block):
     ask: bool = False
     """A candidate that passes waits for a person to promote it."""
     keep: int = Field(default=5, ge=1)
+
+
+_TABLES: dict[str, type[Block]] = {
+    "trends": TrendSettings,
+    "trainer": TrainerSettings,
+    "thresholds": Threshold,
+    "lists": WordList,
+}
 
 
 class Settings(BaseSettings):
@@ -69,6 +78,8 @@ class Settings(BaseSettings):
     registry: Path | None = None
     trainer: TrainerSettings = TrainerSettings()
     threshold: float | None = Field(default=None, gt=0, le=1)
+    thresholds: tuple[Threshold, ...] = ()
+    lists: tuple[WordList, ...] = ()
     cascade: bool = True
     device: Device = "auto"
     precision: Precision = "auto"
@@ -145,10 +156,10 @@ def _explained(given: dict[str, Any], where: str) -> Iterator[None]:
         for block in given[key] if isinstance(given.get(key), list) else ():
             if isinstance(block, dict) and (kind := kinds.get(str(block.get(tag)))):
                 _refuse_unknown(block, kind.model_fields, f" for {block[tag]}{where}")
-    tables: dict[str, type[Block]] = {"trends": TrendSettings, "trainer": TrainerSettings}
-    for key, table in tables.items():
-        if isinstance(given.get(key), dict):
-            _refuse_unknown(given[key], table.model_fields, f" for {key}{where}")
+    for key, table in _TABLES.items():
+        for block in given[key] if isinstance(given.get(key), list) else [given.get(key)]:
+            if isinstance(block, dict):
+                _refuse_unknown(block, table.model_fields, f" for {key}{where}")
     try:
         yield
     except ValidationError as error:

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -17,6 +18,16 @@ from elek.core.errors import SettingsError
 TELEGRAM_API = HttpUrl("https://api.telegram.org/")
 VK_API = HttpUrl("https://api.vk.ru/method/")
 YOUTUBE_API = HttpUrl("https://youtube.googleapis.com/youtube/v3/")
+
+
+def _an_id(channel: str) -> str:
+    if channel.startswith(("@", "http://", "https://", "t.me/")):
+        raise ValueError(f"give the id that alerts carry in `channel`, not the name {channel!r}")
+    return channel
+
+
+ChannelId = Annotated[str, AfterValidator(_an_id)]
+ShortName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 
 
 class Block(BaseModel):

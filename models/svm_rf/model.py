@@ -123,6 +123,17 @@ class SvmRf:
         """One row a normalised window."""
         return np.concatenate([self._logits(features) for features in self._in_pieces(texts)])
 
+    def evidence(self, words: Sequence[str]) -> Floats:
+        """How far each word's n-grams push the linear terms towards abuse, in no unit."""
+        model, (values, columns, bounds) = self.arrays, self.arrays.grams.counts(words)
+        values = values * self._idf[columns]
+        pushes = _multiply(values, columns, bounds, model.svm_weights)
+        pushes *= model.svm_scales * model.svm_blend[0]
+        if len(model.taught_buckets):
+            places, weights = self._taught
+            pushes += _multiply(values, places[columns], bounds, weights)
+        return np.asarray(-pushes[:, 0] if self.labels.exclusive else pushes[:, 0])
+
     def _logits(self, features: Sparse) -> Floats:
         model, labels = self.arrays, self.labels
         margins, votes = self._parts(features)

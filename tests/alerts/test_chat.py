@@ -29,7 +29,7 @@ def test_markup_and_length_cannot_spoil_a_message(telegram, deliver):
     head = message["text"].encode("utf-16-le")[: 2 * quote["offset"]].decode("utf-16-le")
     assert all(part in head for part in ("Bullying · 90%", "https://t.me/our_group/1"))
     assert quote["type"] == "pre"
-    assert message["text"].removeprefix(head).startswith("…zorblat _ * [ <b /ban @everyone")
+    assert "😀 zorblat _ * [ <b /ban @everyone" in message["text"].removeprefix(head)
 
 
 def test_a_pause_that_telegram_asks_for_is_kept(telegram, deliver):

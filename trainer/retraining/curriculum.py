@@ -92,9 +92,11 @@ def _stems(text: str) -> Iterator[str]:
     return (han or word for han, word in _STEM.findall(text))
 
 
-def twins(missed: Sequence[str], ordinary: Sequence[str], chance: random.Random) -> list[str]:
-    """Missed abuse with its telling words swapped for others, so that the update learns a coded
-    word and not the harmless sentences that it stood in.
+def twins(
+    labelled: Sequence[str], missed: Sequence[str], ordinary: Sequence[str], chance: random.Random
+) -> list[str]:
+    """Labelled texts with the telling words of the `missed` abuse swapped for others, so that the
+    update learns a coded word and not the sentences that it stood in.
     """
     inside, outside = (
         Counter(stem for text in texts for stem in set(_stems(text)))
@@ -118,8 +120,8 @@ def twins(missed: Sequence[str], ordinary: Sequence[str], chance: random.Random)
     def other(match: regex.Match[str]) -> str:
         return chance.choice(words.get(_script(match[0]), [""]))
 
-    swapped = (telling.sub(other, text) for text in [*missed] * 3)
-    return sorted(set(swapped) - set(missed))
+    swapped = (telling.sub(other, text) for text in [*missed, *missed, *missed, *labelled[::2]])
+    return sorted(set(swapped) - set(labelled))
 
 
 def _script(word: str) -> int:
@@ -131,9 +133,10 @@ def taught(texts: Sequence[str], found: Floats, labels: Labels, draws: int = 0) 
     """Rows whose targets are a teacher's probabilities. With `draws` for an epoch, those that it
     is unsure of are drawn most, as that is where a small drift changes a decision.
     """
-    table = found.copy()
-    table[:, 0] = abuse = labels.abuse(found)
-    unsure = 0.03 + abuse * (1 - abuse)
+    table = found.astype(float)
+    # Strictly inside, which is how the loss tells a teacher's row from a label.
+    table[:, 0] = abuse = labels.abuse(found).clip(1e-7, 1 - 1e-7)
+    unsure = 0.08 + abuse * (1 - abuse)
     weights = (draws * unsure / unsure.sum()).clip(max=1) if draws else np.ones(len(texts))
     names = (ABUSE, *labels.categories)
     return [

@@ -23,7 +23,7 @@ from elek.trainer.retraining.update_bert_lstm import update_bert_lstm
 from elek.trainer.retraining.update_svm_rf import update_svm_rf
 
 # Replayed texts that BERT+LSTM sees in an epoch, and those that are kept back for calibration.
-_REPLAY_DRAWS, _TWIN_DRAWS, _CALIBRATION = 1500, 300, 800
+_REPLAY_DRAWS, _TWIN_DRAWS, _CALIBRATION = 1400, 300, 800
 # A shift in log-odds that shows a stored text to be about what the labels teach.
 _TOUCHED = 1.0
 
@@ -45,14 +45,14 @@ class Update:
         self._labels, self._scorers = current.policy.labels, current.ensemble.scorers
         chance, judged = random.Random(seed), {row.text for row in labelled}
         bundled = curriculum.bundled(current, chance)
-        twins = curriculum.twins(curriculum.first_windows(missed, current), bundled, chance)
+        twins = curriculum.twins(
+            sorted(judged), curriculum.first_windows(missed, current), bundled, chance
+        )
         others = self._untouched(curriculum.first_windows(traffic, current), bundled)
         replay = sorted({*bundled, *others} - judged)
         chance.shuffle(replay)
         self._kept_back, self._replay = replay[:_CALIBRATION], replay[_CALIBRATION:]
-        self._twins = chance.sample(
-            sorted(set(twins) - judged), min(len(set(twins) - judged), 2 * _TWIN_DRAWS)
-        )
+        self._twins = chance.sample(twins, min(len(twins), 2 * _TWIN_DRAWS))
 
     def _taught(self, part: str, texts: Sequence[str], draws: int = 0) -> list[Row]:
         """Each model is its own teacher, so that their blend still fits."""

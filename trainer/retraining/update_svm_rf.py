@@ -15,11 +15,11 @@ from scipy.sparse import csr_matrix
 from elek.models.labels import Floats
 from elek.models.svm_rf.model import SvmRf
 from elek.trainer.dataset import Row, targets
-from elek.trainer.loss import masked_loss
+from elek.trainer.loss import anchored_loss
 from elek.trainer.retraining.curriculum import LABELLED
 
 # The penalty on the square of the change, against log-loss summed over rows.
-_STIFFNESS = 0.02
+_STIFFNESS = 0.03
 _STEPS = 60
 _FEWEST_TEXTS = 2
 
@@ -42,7 +42,7 @@ def update_svm_rf(model: SvmRf, labelled: Sequence[Row], replayed: Sequence[Row]
     def objective(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(len(buckets), -1).astype(np.float32)
         logits = torch.from_numpy(before + matrix @ change).requires_grad_()
-        loss = masked_loss(logits, wanted, model.labels, weights)
+        loss = anchored_loss(logits, wanted, model.labels, weights)
         [slopes] = torch.autograd.grad(loss, logits)
         gradient = matrix.T @ slopes.numpy() + _STIFFNESS * change
         return loss.item() + _STIFFNESS * float(flat @ flat) / 2, gradient.ravel().astype(float)

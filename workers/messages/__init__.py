@@ -22,8 +22,11 @@ class Messages:
         """A user's own category is shown as it is named."""
         return self.texts.get(f"label_{name or OFFENSIVE}") or str(name)
 
+    def rule(self, verdict: Verdict) -> str:
+        return self("labelled_before") if verdict.decided else (verdict.rule or "")[:80]
+
     def reason(self, verdict: Verdict) -> str:
-        why = self("labelled_before") if verdict.rule else f"{verdict.score or 0:.0%}"
+        why = self.rule(verdict) or f"{verdict.score or 0:.0%}"
         return f"{self.label(verdict.label)[:64]} · {why}"
 
     def trend(self, trend: Trend) -> str:

@@ -53,6 +53,6 @@ def row(record: Verdict | DeadLetter, now: datetime) -> dict[str, Any]:
             "score": record.score,
             "ruled": record.rule is not None,
             "subject": subject(record.source, record.channel, record.text),
-            "decision": record.label if record.rule else None,
+            "decision": record.label if record.decided else None,
         }
     return columns
