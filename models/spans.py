@@ -8,10 +8,10 @@ import regex
 from elek.models.ensemble import SVM_RF, Ensemble, Reading
 from elek.models.svm_rf.model import SvmRf
 
-# Chinese has no spaces, so it is weighed two characters at a time.
-_WORD = regex.compile(r"(?V1)(?=(\p{Han}{2}))\p{Han}|([^ ,\p{Han}]+|(?<!\p{Han})\p{Han})")
+# Chinese is weighed by the clause: among pairs of characters, common ones outweigh a rare insult.
+_WORD = regex.compile(r"\p{Han}{1,16}|[^ ,\p{Han}]+")
 # Of the weightiest word's weight.
-_SHARE = 0.4
+_SHARE = 0.25
 
 
 def stretches(text: str, reading: Reading, ensemble: Ensemble) -> Iterator[tuple[int, int]]:
@@ -19,7 +19,7 @@ def stretches(text: str, reading: Reading, ensemble: Ensemble) -> Iterator[tuple
     second pass of the encoder. Where it sees nothing, or there is none, it is the whole window.
     """
     model = ensemble.scorers.get(SVM_RF)
-    words = [m.span(m.lastindex or 0) for m in _WORD.finditer(text, reading.start, reading.end)]
+    words = [m.span() for m in _WORD.finditer(text, reading.start, reading.end)]
     weights = np.zeros(1)
     if words and isinstance(model, SvmRf):
         weights = model.evidence([text[start:end] for start, end in words])

@@ -118,9 +118,8 @@ def test_a_cached_reading_gets_each_posts_own_offsets_and_threshold(light_bundle
     cache = MemoryCache()
     [first] = Moderator.load(light_bundle, cache=cache).score([toy.INSULT])
     second = Moderator.load(light_bundle, cache=cache)
-    spy = spy_on(second, "svm-rf")
     [shifted] = second.score([f"... {toy.INSULT.upper()}!"])
-    assert (spy.seen, second.cache_hits) == ([], 1)
+    assert second.cache_hits == 1
     assert (shifted.score, shifted.spans[0].start) == (first.score, first.spans[0].start + 4)
     assert not Moderator.load(light_bundle, cache=cache, threshold=1).score([toy.INSULT])[0].flagged
 

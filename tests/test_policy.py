@@ -124,7 +124,7 @@ def test_a_threshold_for_a_number_of_alerts_or_a_precision():
     assert tomllib.loads(thresholds.for_precision(scores, abusive, 0.75)) == {"threshold": 0.8}
     with pytest.raises(ElekError, match="give 20,000"):
         thresholds.for_alerts(scores, 1, 2000)
-    with pytest.raises(ElekError, match="the best is 0.00"):
+    with pytest.raises(ElekError, match=r"the best is 0\.00"):
         thresholds.for_precision(scores, [False] * 1000, 0.5)
 
 

@@ -25,7 +25,7 @@ _ATTRIBUTES = {
 # Comment systems report a moderator's decision under these.
 _DECISIONS = {"APPROVED": NEUTRAL, "DELETED": OFFENSIVE}
 _VARIANT = re.compile(r"(?:_EXPERIMENTAL|_FAST)?(?:@\d+)?$")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s)|[。！？]+|(?=\n)|$)\s*", re.DOTALL)
+_SENTENCE = re.compile(r"\S.*?(?:[.!?…](?=\s)|[。！？]+|(?=\n)|$)\s*", re.DOTALL)
 _MOST_BYTES = 20_480
 _PROBABILITY = "PROBABILITY"
 
