@@ -2,7 +2,7 @@
 
     python benchmarks/learning.py CORPORA
 
-The corpora only measure. Each cycle is the real `elek label` and `elek retrain`, in a fresh home.
+The corpora only measure. Each cycle is the real `elek label` and `elek retrain`.
 """
 
 import csv
@@ -100,7 +100,19 @@ def mixed_sets(corpora, split):
     }
 
 
-def main(corpora):
+def poison_and_correct(corpora):
+    print("Poison, from the dev rows of one corpus with their labels flipped:")
+    rows = mixed_sets(corpora, "dev")["ru_russe_detox"][:200]
+    cycle([(row.text, "neutral" if row.known[ABUSE] else "offensive") for row in rows], "vandal")
+
+    print("Correcting a false alarm, after that:")
+    unseen = sentences(PARTS["alarm"], unseen=True)
+    before = flagged(Moderator.load(), unseen)
+    model = cycle([(text, "neutral") for text in sentences(PARTS["alarm"], count=60)], "teacher")
+    print(f"  paraphrases flagged: {before:.2f} to {flagged(model, unseen):.2f}")
+
+
+def teach(corpora):
     sets, model = mixed_sets(corpora, "test"), Moderator.load()
     first, shipped = aucs(model, sets), model
 
@@ -125,19 +137,10 @@ def main(corpora):
         show_word(*each)
     show_cost()
 
-    print("Poison, from the dev rows of one corpus with their labels flipped:")
-    rows = mixed_sets(corpora, "dev")["ru_russe_detox"][:200]
-    cycle([(row.text, "neutral" if row.known[ABUSE] else "offensive") for row in rows], "vandal")
-
-    print("Correcting a false alarm, after that:")
-    unseen = sentences(PARTS["alarm"], unseen=True)
-    before = flagged(model, unseen)
-    model = cycle([(text, "neutral") for text in sentences(PARTS["alarm"], count=60)], "teacher")
-    print(f"  paraphrases flagged: {before:.2f} to {flagged(model, unseen):.2f}")
-
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ELEK_HOME"] = home
-        main(Path(sys.argv[1]).resolve())
+    for trial in (poison_and_correct, teach):
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["ELEK_HOME"] = home
+            trial(Path(sys.argv[1]).resolve())

@@ -7,6 +7,7 @@ the labels' share of abuse for the feed's.
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import regex
@@ -29,6 +30,8 @@ _REPEATS, _NEW_DRAWS, _OLD_DRAWS = 8, 450, 450
 
 # A word by its first letters, as Russian and Kazakh inflect; in Chinese, a pair of characters.
 _STEM = regex.compile(r"(?V1)(?=(\p{Han}{2}))\p{Han}|\b([\w--\p{Han}]{3,5})\w*")
+_PIECE = regex.compile(r"(?V1)[ ,]*(?:\p{Han}|[^ ,\p{Han}]+)|[ ,]+")
+_EXCERPTS, _LEAST_AROUND = 3, 1
 _KEY_SHARE, _KEY_TEXTS, _KEY_ELSEWHERE = 0.3, 8, 0.01
 
 
@@ -92,12 +95,8 @@ def _stems(text: str) -> Iterator[str]:
     return (han or word for han, word in _STEM.findall(text))
 
 
-def twins(
-    labelled: Sequence[str], missed: Sequence[str], ordinary: Sequence[str], chance: random.Random
-) -> list[str]:
-    """Labelled texts with the telling words of the `missed` abuse swapped for others, so that the
-    update learns a coded word and not the sentences that it stood in.
-    """
+def telling_words(missed: Sequence[str], ordinary: Sequence[str]) -> regex.Pattern[str] | None:
+    """Those that much of the missed abuse shares, and other texts rarely have: a coded word."""
     inside, outside = (
         Counter(stem for text in texts for stem in set(_stems(text)))
         for texts in (missed, ordinary)
@@ -108,20 +107,51 @@ def twins(
         if count >= max(_KEY_TEXTS, _KEY_SHARE * len(missed))
         and outside[stem] <= _KEY_ELSEWHERE * len(ordinary)
     ]
-    if not keys:
-        return []
+    return regex.compile(r"(?V1)\L<keys>[\w--\p{Han}]*", keys=keys) if keys else None
+
+
+def with_excerpts(
+    rows: Sequence[Row], telling: regex.Pattern[str], chance: random.Random
+) -> list[Row]:
+    """Each row that has a telling word shares its weight with excerpts around that word, so that
+    the word's use is learnt and not whatever else the labelled posts happen to say.
+    """
+    varied = []
+    for row in rows:
+        if not (found := telling.search(row.text)):
+            varied.append(row)
+            continue
+        before, after = (
+            _PIECE.findall(part) for part in (row.text[: found.start()], row.text[found.end() :])
+        )
+        texts = [row.text]
+        for _ in range(_EXCERPTS):
+            start = chance.randint(0, max(len(before) - _LEAST_AROUND, 0) // 2)
+            end = chance.randint(min(len(after), _LEAST_AROUND), len(after))
+            texts.append("".join([*before[start:], found[0], *after[:end]]).strip(" ,"))
+        varied += [replace(row, text=text, weight=row.weight / len(texts)) for text in texts]
+    return varied
+
+
+def twins(
+    texts: Sequence[str],
+    telling: regex.Pattern[str],
+    ordinary: Sequence[str],
+    chance: random.Random,
+) -> list[str]:
+    """With their telling words swapped for others. Replayed, they keep the sentences that a coded
+    word stood in from being taken for abuse.
+    """
     words: dict[int, list[str]] = {}
     for match in (each for text in ordinary for each in _STEM.finditer(text)):
         word = match[1] or match[0]
         if len(word) > 4 or match[1]:
             words.setdefault(_script(word), []).append(word)
-    telling = regex.compile(r"(?V1)\L<keys>[\w--\p{Han}]*", keys=keys)
 
     def other(match: regex.Match[str]) -> str:
         return chance.choice(words.get(_script(match[0]), [""]))
 
-    swapped = (telling.sub(other, text) for text in [*missed, *missed, *missed, *labelled[::2]])
-    return sorted(set(swapped) - set(labelled))
+    return sorted({telling.sub(other, text) for text in texts} - set(texts))
 
 
 def _script(word: str) -> int:

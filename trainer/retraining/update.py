@@ -45,9 +45,11 @@ class Update:
         self._labels, self._scorers = current.policy.labels, current.ensemble.scorers
         chance, judged = random.Random(seed), {row.text for row in labelled}
         bundled = curriculum.bundled(current, chance)
-        twins = curriculum.twins(
-            sorted(judged), curriculum.first_windows(missed, current), bundled, chance
-        )
+        twins, missed = [], curriculum.first_windows(missed, current)
+        if telling := curriculum.telling_words(missed, bundled):
+            self._labelled = curriculum.with_excerpts(labelled, telling, chance)
+            # Mostly of the abuse: with as many of the harmless uses, the word itself counts less.
+            twins = curriculum.twins([*missed * 3, *sorted(judged)[::2]], telling, bundled, chance)
         others = self._untouched(curriculum.first_windows(traffic, current), bundled)
         replay = sorted({*bundled, *others} - judged)
         chance.shuffle(replay)

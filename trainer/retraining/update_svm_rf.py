@@ -37,7 +37,7 @@ def update_svm_rf(model: SvmRf, labelled: Sequence[Row], replayed: Sequence[Row]
     before = model.logits(texts)
     wanted = torch.from_numpy(targets(rows, model.labels))
     # Without epochs there is no need to ration old labels or the replay.
-    weights = torch.tensor([max(row.weight, 1) if row.corpus == LABELLED else 1 for row in rows])
+    weights = torch.tensor([max(row.weight, 0.5) if row.corpus == LABELLED else 1 for row in rows])
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(len(buckets), -1).astype(np.float32)
