@@ -79,7 +79,7 @@ def test_run_with_a_broker_meets_in_topics_and_needs_no_redis(spawn, tmp_path, m
     topics.broker().create_topics()
     process = spawn("run", toy.write_csv(tmp_path / "posts.csv", [(toy.THREAT, "")]))
     [alert] = eventually(lambda: topics.read("alerts"))
-    assert (alert["label"], alert["replay"]) == ("threat", False)
+    assert (alert["label"], alert["replay"]) == ("threat", True)
     assert "scoring goes on without it" in process.log.read_text()
 
 

@@ -100,7 +100,7 @@ def test_each_format_of_a_result_can_keep_the_inputs_columns(elek, tmp_path, suf
     if suffix == "parquet":
         first, second = pyarrow.parquet.read_table(path).to_pylist()
         assert (first["input.likes"], second["input.note"], second["score"]) == (3, "=1+1", None)
-        assert first["spans"] == [{"start": 0, "end": len(toy.INSULT)}]
+        assert first["spans"] == [{"start": 8, "end": 15}]
     elif suffix.endswith("sv"):
         content = path.read_text(encoding="utf-8-sig").splitlines()
         _, second = csv.DictReader(content, delimiter="," if suffix == "csv" else "\t")

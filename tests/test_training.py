@@ -108,7 +108,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(toy_data, recipe, tmp_pat
             raise KeyboardInterrupt
         return masked_loss(*arguments)
 
-    monkeypatch.setattr(loop, "masked_loss", loss)
+    monkeypatch.setattr(loop, "anchored_loss", loss)
     monkeypatch.setattr(loop, "_SAVE_EVERY", 0)
     stop_at = 0
     whole = train(Run(data, alone, tmp_path / "whole"))

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from pathlib import Path
 
 import pytest
 
@@ -117,5 +118,5 @@ def test_a_wrong_token_stops_the_source_and_no_token_is_logged(reading, server, 
     reader.restart(token=wrong)
     assert (reader.poll(), reader.health.state) == (None, "stopped")
     assert "HTTP Request" in caplog.text
-    kept = caplog.text + reader.store.path.with_suffix(".db-wal").read_text(errors="ignore")
+    kept = caplog.text + Path(f"{reader.store.database.name}-wal").read_text(errors="ignore")
     assert not any(secret in kept for secret in ("0123456789", "9876543210", LONG_POLL_KEY))

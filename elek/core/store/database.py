@@ -1,6 +1,7 @@
 """Connecting to SQLite or PostgreSQL, and all that differs between the two."""
 
 import json
+import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -61,6 +62,7 @@ class Database:
             self._engine = sa.create_engine(
                 place, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **options
             )
+        weakref.finalize(self, self._engine.dispose)
         try:
             self._migrate()
         except BaseException:
