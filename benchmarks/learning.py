@@ -140,7 +140,7 @@ def teach(corpora):
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    for trial in (poison_and_correct, teach):
+    for trial in (teach, poison_and_correct):
         with tempfile.TemporaryDirectory() as home:
             os.environ["ELEK_HOME"] = home
             trial(Path(sys.argv[1]).resolve())

@@ -6,6 +6,7 @@ import numpy as np
 import regex
 
 from elek.models.ensemble import SVM_RF, Ensemble, Reading
+from elek.models.labels import Floats
 from elek.models.svm_rf.model import SvmRf
 
 # Chinese is weighed by the clause: among pairs of characters, common ones outweigh a rare insult.
@@ -20,7 +21,7 @@ def stretches(text: str, reading: Reading, ensemble: Ensemble) -> Iterator[tuple
     """
     model = ensemble.scorers.get(SVM_RF)
     words = [m.span() for m in _WORD.finditer(text, reading.start, reading.end)]
-    weights = np.zeros(1)
+    weights: Floats = np.zeros(1, np.float32)
     if words and isinstance(model, SvmRf):
         weights = model.evidence([text[start:end] for start, end in words])
     if weights.max() <= 0:

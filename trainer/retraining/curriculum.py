@@ -5,7 +5,7 @@ the labels' share of abuse for the feed's.
 """
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from elek.trainer.retraining.snapshot import Example
 
 LABELLED, REPLAYED = "labels", "replay"
 
-_BUNDLED = 6000
+_OTHER_LANGUAGES = 2000
 # A longer text does not say where its abuse is.
 _MOST_WINDOWS = 4
 _MOST_BALANCING = 3
@@ -81,10 +81,16 @@ def _known(example: Example, found: Floats, labels: Labels) -> dict[str, float]:
     return {ABUSE: 1, **dict(zip(labels.categories, leaning.tolist(), strict=True))}
 
 
-def bundled(model: Moderator, chance: random.Random) -> list[str]:
-    """Some of the package's model-written examples. Their own labels are not used."""
-    texts = [row.text for row in catalogue.written()]
-    return first_windows(chance.sample(texts, min(_BUNDLED, len(texts))), model)
+def bundled(model: Moderator, labelled: Sequence[Row], chance: random.Random) -> list[str]:
+    """The package's model-written examples, without their labels: all those in the language that
+    is being taught, which is where the model drifts, and some of the others.
+    """
+    weights: dict[str, float] = defaultdict(float)
+    for row in labelled:
+        weights[row.language] += row.weight
+    main, rows = max(weights, key=weights.__getitem__), catalogue.written()
+    others = chance.sample([row.text for row in rows if row.language != main], _OTHER_LANGUAGES)
+    return first_windows([*(row.text for row in rows if row.language == main), *others], model)
 
 
 def first_windows(texts: Iterable[str], model: Moderator) -> list[str]:

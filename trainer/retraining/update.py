@@ -23,7 +23,7 @@ from elek.trainer.retraining.update_bert_lstm import update_bert_lstm
 from elek.trainer.retraining.update_svm_rf import update_svm_rf
 
 # Replayed texts that BERT+LSTM sees in an epoch, and those that are kept back for calibration.
-_REPLAY_DRAWS, _TWIN_DRAWS, _CALIBRATION = 1400, 300, 800
+_REPLAY_DRAWS, _TWIN_DRAWS, _CALIBRATION = 1500, 300, 400
 # A shift in log-odds that shows a stored text to be about what the labels teach.
 _TOUCHED = 1.0
 
@@ -44,7 +44,7 @@ class Update:
         self._current, self._labelled = current, labelled
         self._labels, self._scorers = current.policy.labels, current.ensemble.scorers
         chance, judged = random.Random(seed), {row.text for row in labelled}
-        bundled = curriculum.bundled(current, chance)
+        bundled = curriculum.bundled(current, labelled, chance)
         twins, missed = [], curriculum.first_windows(missed, current)
         if telling := curriculum.telling_words(missed, bundled):
             self._labelled = curriculum.with_excerpts(labelled, telling, chance)
