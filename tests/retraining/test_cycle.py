@@ -191,6 +191,7 @@ main()
 def test_a_kill_before_any_write_leaves_the_registry_whole(configure):
     configure(trainer={"keep": 1})
     start = Moderator.load().version
+    traffic()
     teach()
     for step in range(1, 40):
         done = subprocess.run(
@@ -205,6 +206,5 @@ def test_a_kill_before_any_write_leaves_the_registry_whole(configure):
     assert step > 5
     assert serving != start
     teach("wibble", seed=2)
-    traffic()
     assert retrain().promoted
     assert not [*registry().folder.glob("unfinished-*")]
