@@ -16,6 +16,7 @@ Files = Annotated[
 TextColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column of texts, if its name is unusual.")
 ]
+LabelColumn = Annotated[str, typer.Option(metavar="NAME", help="The labels' column.")]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1251 or gbk.")
 ]

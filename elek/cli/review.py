@@ -67,9 +67,7 @@ def label(
     retract: Annotated[
         bool, typer.Option("--retract", help="Take back the reviewer's labels of these texts.")
     ] = False,
-    label_column: Annotated[
-        str, typer.Option(metavar="NAME", help="The labels' column.")
-    ] = "label",
+    label_column: options.LabelColumn = "label",
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
     model: options.Model = None,

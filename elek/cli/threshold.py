@@ -38,9 +38,7 @@ def threshold(
             help="The share of alerts that should be true. It needs labels.",
         ),
     ] = None,
-    label_column: Annotated[
-        str, typer.Option(metavar="NAME", help="The labels' column.")
-    ] = "label",
+    label_column: options.LabelColumn = "label",
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
     model: options.Model = None,
