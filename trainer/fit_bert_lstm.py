@@ -1,18 +1,24 @@
 """Fitting BERT+LSTM, and turning it into what a bundle holds."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import safetensors.torch
 import torch
 from tokenizers import Tokenizer
 
+from elek.core.errors import SettingsError
 from elek.models import bundle as files
 from elek.models import hub
 from elek.models.bert_lstm.engine import BertLstm
+from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.pretrained import Pretrained, read_tokenizer
 from elek.models.bert_lstm.shape import Shape
 from elek.models.bert_lstm.weights import restore
+from elek.models.bundle import Bundle
+from elek.models.labels import Labels
+from elek.models.loading import read_network
 from elek.trainer import augment
 from elek.trainer.compress import compress
 from elek.trainer.epochs import Encode
@@ -46,10 +52,21 @@ def encoding(encoder: Pretrained | Tokenizer, tokens: int | None = None) -> Enco
     return encode
 
 
+def _take_weights(network: Network, start: Bundle, encoder: Pretrained, labels: Labels) -> None:
+    theirs = start.manifest
+    if (theirs.shape, theirs.encoder, theirs.labels) != (network.shape, encoder.pinned, labels):
+        raise SettingsError(
+            f"training cannot start from {start.folder}: it has another network or other labels"
+        )
+    network.load_state_dict(read_network(start)[0].state_dict())
+
+
 def fit_bert_lstm(encoder: Pretrained, recipe: BertLstmRecipe, run: Run) -> FittedNetwork:
     labels = run.data.labels
     torch.manual_seed(run.recipe.seed)
     network = encoder.network(labels.outputs, recipe.pooling)
+    if recipe.start:
+        _take_weights(network, Bundle.open(Path(recipe.start)), encoder, labels)
     fit_network(network, encoding(encoder, recipe.tokens), recipe, run)
 
     drawn = augment.draw(run.data.train, run.recipe.seed, vary=run.recipe.augment)

@@ -106,6 +106,7 @@ def flatten(outputs: Sequence[Output], vocabulary: Vocabulary) -> SvmRfArrays:
         of_words=np.array([vocabulary.grams.words], dtype=np.int32),
         shortest_gram=np.array([vocabulary.grams.shortest], dtype=np.int32),
         longest_gram=np.array([vocabulary.grams.longest], dtype=np.int32),
+        sounds=vocabulary.grams.sounds,
         idf=vocabulary.idf,
         svm_weights=weights,
         svm_scales=scales,

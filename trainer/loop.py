@@ -7,22 +7,19 @@ import hashlib
 import logging
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from elek.models.bert_lstm.devices import best_device
-from elek.models.bert_lstm.ops import Ops
 from elek.trainer import augment
 from elek.trainer.epochs import Encode, Encoded, mixed_precision
 from elek.trainer.journal import Epoch, Progress
 from elek.trainer.loss import anchored_loss
+from elek.trainer.ops import TrainingOps
 from elek.trainer.recipes import Schedule
 from elek.trainer.run import CHECKPOINT, Run
 
@@ -31,31 +28,6 @@ _PRETRAINED = re.compile(r"(?:^|\.)(?:positions|input_norm|layers)\b")
 _MOST_DEV_ROWS = 2000
 
 log = logging.getLogger(__name__)
-
-
-class _TrainingOps(Ops):
-    """Dropout from a table of masks: drawing each bit anew takes a tenth of a step on a CPU."""
-
-    def __init__(self, dropout: float, width: int, device: torch.device) -> None:
-        self._masks = (torch.rand(4096, width, device=device) >= dropout) / (1 - dropout)
-
-    def drop(self, x: Tensor) -> Tensor:
-        chosen = torch.randint(len(self._masks), (len(x),), device=x.device)
-        return x * self._masks[:, : x.shape[1]].index_select(0, chosen)
-
-
-@contextmanager
-def _plain_attention() -> Iterator[None]:
-    """The CPU's fused attention is several times slower backwards than the plain one, which in
-    turn would go back to fp32 unless told otherwise. The switch is for the CPU as well.
-    """
-    before = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()  # type: ignore[no-untyped-call]
-    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
-    try:
-        with sdpa_kernel(SDPBackend.MATH):
-            yield
-    finally:
-        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(before)
 
 
 class _Training:
@@ -72,7 +44,7 @@ class _Training:
         # Gradients underflow in fp16, though not in bf16.
         self.scaler = torch.GradScaler(device.type, enabled=mixed_precision(device) == torch.half)
         widest = max(p.shape[-1] for _, p in named)
-        self.ops = _TrainingOps(schedule.dropout, widest, device)
+        self.ops = TrainingOps(schedule.dropout, widest, device)
         self.epochs: list[Epoch] = []
         self.losses: list[float] = []
         """Of each step that the current epoch has taken."""
@@ -95,8 +67,7 @@ class _Training:
         for group, rate in zip(self.optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * min(done / schedule.warm_up, (1 - done) / (1 - schedule.warm_up))
         for batch in passes:
-            with _plain_attention():
-                logits = rows.logits(batch, self.network, self.ops)
+            logits = rows.logits(batch, self.network, self.ops)
             loss = anchored_loss(logits, rows.targets[batch].to(logits.device), rows.labels) / size
             torch.autograd.backward(self.scaler.scale(loss))
             total += loss.item()

@@ -13,7 +13,8 @@ from pydantic.dataclasses import dataclass
 
 from elek.core.errors import SettingsError, describe
 from elek.models.bert_lstm.shape import Pooling
-from elek.models.svm_rf.features import Grams
+from elek.models.svm_rf.features import NO_SOUNDS, Grams
+from elek.trainer import sounds
 
 SMALL_ENCODER = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -67,6 +68,8 @@ class Encoding(Schedule):
 @dataclass(frozen=True, kw_only=True)
 class BertLstmRecipe(Encoding):
     pooling: Pooling = "max"
+    start: str | None = None
+    """A bundle's folder. Training goes on from its network, and not from the bare encoder."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,10 +81,13 @@ class Features:
     hash_bits: Annotated[int, Field(ge=8, le=24)] = 20
     fewest_texts: _Count = 2
     """An n-gram that stands in fewer training texts is not used."""
+    pinyin: bool = False
+    """Among characters, count runs of Chinese syllables as well."""
 
     @property
     def grams(self) -> Grams:
-        return Grams(self.unit == "words", *self.ngrams, self.hash_bits)
+        heard = sounds.table() if self.pinyin and self.unit == "characters" else NO_SOUNDS
+        return Grams(self.unit == "words", *self.ngrams, self.hash_bits, heard)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,10 +34,11 @@ class Ops:
         """Self-attention within each sequence. Only here are sequences padded, and masked."""
         grid = batch.padded(qkv).view(*batch.mask.shape, 3, heads, -1)
         query, key, value = grid.permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, attn_mask=batch.mask[:, None, None, :]
-        )
+        mixed = self.attend(query, key, value, batch.mask[:, None, None, :])
         return batch.unpadded(mixed.transpose(1, 2))
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+        return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
 
     def lstm(self, gates: Tensor, recurrent: nn.Linear, batch: Packed) -> Tensor:
         """Run the LSTM over each sequence's own tokens, and give its state after each.

@@ -12,6 +12,12 @@ from elek.models.labels import Floats
 from elek.models.windows import FIRST_WIDE, code_points
 
 Ints = NDArray[np.int32]
+Sounds = NDArray[np.uint16]
+
+FIRST_HAN, LAST_HAN = 0x4E00, 0x9FFF
+NO_SOUNDS: Sounds = np.zeros(0, np.uint16)
+# Syllables are counted as characters past the end of Unicode.
+_FIRST_SOUND = 0x110000
 
 
 class Sparse(NamedTuple):
@@ -29,6 +35,10 @@ class Grams(NamedTuple):
     shortest: int
     longest: int
     hash_bits: int
+    sounds: Sounds = NO_SOUNDS
+    """A number for the syllable of each Chinese character. Runs of syllables are counted too, so
+    that a word keeps some of its n-grams when it is spelt with homophones.
+    """
 
     def counts(self, texts: Sequence[str]) -> Sparse:
         """A row for each text, with its n-grams in the order in which they first begin."""
@@ -50,9 +60,10 @@ def _count(
     shortest: int,
     longest: int,
     hash_bits: int,
+    sounds: Sounds,
 ) -> tuple[Floats, Ints, NDArray[np.int64]]:
-    counts = np.empty(len(points) * longest, np.float32)
-    buckets = np.empty(len(points) * longest, np.int32)
+    counts = np.empty(len(points) * (longest + 1), np.float32)
+    buckets = np.empty(len(counts), np.int32)
     bounds = np.zeros(len(texts), np.int64)
     filled = 0
     for row in range(len(texts) - 1):
@@ -62,24 +73,27 @@ def _count(
         # Open addressing: where each bucket met in this text stands in `buckets`.
         places = np.full(size, -1, np.int64)
         for start in range(texts[row], texts[row + 1]):
-            state = np.uint64(0xCBF29CE484222325)
-            room = longest
-            for at in range(start, texts[row + 1]):
-                if room <= 0:
-                    break
-                room -= 2 if points[at] >= wide else 1
-                state = (state ^ np.uint64(points[at])) * np.uint64(0x9E3779B97F4A7C15)
-                state ^= state >> np.uint64(29)
-                if at - start + 1 < shortest:
-                    continue
-                bucket = np.int64(state >> np.uint64(64 - hash_bits))
-                slot = bucket & (size - 1)
-                while places[slot] >= 0 and buckets[places[slot]] != bucket:
-                    slot = (slot + 1) & (size - 1)
-                if places[slot] < 0:
-                    places[slot], buckets[filled], counts[filled] = filled, bucket, 0
-                    filled += 1
-                counts[places[slot]] += 1
+            for heard in range(1 + (0 <= np.int64(points[start]) - FIRST_HAN < len(sounds))):
+                state = np.uint64(0xCBF29CE484222325)
+                room = longest
+                for at in range(start, texts[row + 1]):
+                    point = np.int64(points[at])
+                    if room <= 0 or (heard and not 0 <= point - FIRST_HAN < len(sounds)):
+                        break
+                    room -= 2 if point >= wide else 1
+                    point = _FIRST_SOUND + np.int64(sounds[point - FIRST_HAN]) if heard else point
+                    state = (state ^ np.uint64(point)) * np.uint64(0x9E3779B97F4A7C15)
+                    state ^= state >> np.uint64(29)
+                    if at - start + 1 < max(shortest, 2 * heard):
+                        continue
+                    bucket = np.int64(state >> np.uint64(64 - hash_bits))
+                    slot = bucket & (size - 1)
+                    while places[slot] >= 0 and buckets[places[slot]] != bucket:
+                        slot = (slot + 1) & (size - 1)
+                    if places[slot] < 0:
+                        places[slot], buckets[filled], counts[filled] = filled, bucket, 0
+                        filled += 1
+                    counts[places[slot]] += 1
         bounds[row + 1] = filled
     return counts[:filled], buckets[:filled], bounds
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elek.models.blend import Blend
 from elek.models.jit import kernel
 from elek.models.labels import Floats, Labels
-from elek.models.svm_rf.features import Grams, Ints, Sparse, weigh
+from elek.models.svm_rf.features import NO_SOUNDS, Grams, Ints, Sounds, Sparse, weigh
 
 # Their features take forty times the room of the texts.
 _TEXTS_AT_ONCE = 256
@@ -50,11 +50,12 @@ class SvmRfArrays:
     taught_buckets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     taught_weights: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     """Those buckets by outputs: the linear term that retraining adds to the combined log-odds."""
+    sounds: Sounds = field(default_factory=NO_SOUNDS.copy)
 
     @property
     def grams(self) -> Grams:
         lengths = int(self.shortest_gram[0]), int(self.longest_gram[0])
-        return Grams(bool(self.of_words[0]), *lengths, len(self.idf).bit_length() - 1)
+        return Grams(bool(self.of_words[0]), *lengths, len(self.idf).bit_length() - 1, self.sounds)
 
     def consistent(self, outputs: int) -> bool:
         """Whether every index stays inside its array. The kernels do not check."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from elek.core.errors import InputError
 from elek.models.labels import Labels
-from elek.trainer.corpora import readers
+from elek.trainer.corpora import opinions, readers
 from elek.trainer.dataset import Row
 
 LABELS = Labels(categories=readers.CATEGORIES)
@@ -99,6 +99,7 @@ def written() -> list[Row]:
 def read(folder: Path) -> list[Row]:
     """Every row of the public corpora and of the project's own examples."""
     parts = {name: read_one(name, folder) for name in sources()}
+    parts |= {name: opinions.advised(parts[name]) for name in opinions.CORPORA}
     for language in LANGUAGES:
         parts[f"{language}_identity_check"] = readers.identity_check(
             EXAMPLES / "identity-check.tsv", language

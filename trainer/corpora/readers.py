@@ -70,7 +70,7 @@ def bolatbek(folder: Path) -> Iterator[Row]:
         if category:
             known = {ABUSE: True} | {name: name == category for name in KAZAKH_CLASSES.values()}
             known |= _HATE if category == "racism" else {}
-        yield Row(without_tags(text), known, split_by_hash(text), 1.2)
+        yield Row(without_tags(text), known, split_by_hash(text))
 
 
 def kazsandra(folder: Path) -> Iterator[Row]:
@@ -83,13 +83,13 @@ def kazsandra(folder: Path) -> Iterator[Row]:
             for cells in csv.DictReader(io.TextIOWrapper(file, encoding="utf-8", newline="")):
                 split = "test" if "valid" in name else split_by_hash(cells["text"])
                 if cells["label"] == "1" and (split != "test" or "valid" in name):
-                    yield Row(cells["text"], HARMLESS, split, 0.4)
+                    yield Row(cells["text"], HARMLESS, split, 0.3)
 
 
 def kaznerd(folder: Path) -> Iterator[Row]:
     for block in (folder / "IOB2_valid.txt").read_text(encoding="utf-8").strip().split("\n\n"):
         text = " ".join(line.rsplit(" ", 1)[0] for line in block.splitlines())
-        yield Row(text, HARMLESS, split_by_hash(text), 0.8)
+        yield Row(text, HARMLESS, split_by_hash(text), 0.6)
 
 
 def kazqad(folder: Path) -> Iterator[Row]:
@@ -116,10 +116,12 @@ def held_out_treebank(folder: Path) -> Iterator[Row]:
 
 
 def cold(folder: Path) -> Iterator[Row]:
-    """An offensive row takes its categories from its topic: race, gender or region."""
+    """An offensive row takes its categories from its topic: race, gender or region. The training
+    labels are partly model-made, so they weigh less.
+    """
     for split, cells in _official(folder, "train.csv", "dev.csv", "test.csv"):
         topic = {"racism": cells["topic"] == "race", "sexism": cells["topic"] == "gender"}
-        yield Row(cells["TEXT"], _HATE | topic if cells["label"] == "1" else HARMLESS, split)
+        yield Row(cells["TEXT"], _HATE | topic if cells["label"] == "1" else HARMLESS, split, 0.6)
 
 
 def russe(folder: Path) -> Iterator[Row]:
@@ -131,7 +133,7 @@ def russe(folder: Path) -> Iterator[Row]:
             yield Row(toxic, {ABUSE: True}, split)
             for number in "123":
                 if rewrite := cells[f"neutral_comment{number}"]:
-                    yield Row(rewrite, HARMLESS, split, 0.65)
+                    yield Row(rewrite, HARMLESS, split, 0.5)
 
 
 def vk(folder: Path) -> Iterator[Row]:
@@ -154,24 +156,23 @@ def dynahate(folder: Path) -> Iterator[Row]:
 
 def davidson(folder: Path) -> Iterator[Row]:
     """Its "offensive" class is mostly any swearing and over-flags dialect, so it weighs little."""
-    classes = {"0": (_HATE, 1.0), "1": ({ABUSE: True}, 0.2), "2": (HARMLESS, 1.0)}
+    classes = {"0": (_HATE, 1.0), "1": ({ABUSE: True}, 0.12), "2": (HARMLESS, 0.8)}
     for cells in _table(folder / "labeled_data.csv"):
         known, weight = classes[cells["class"]]
         yield Row(html.unescape(cells["tweet"]), known, split_by_hash(cells["tweet"]), weight)
 
 
 def edos(folder: Path) -> Iterator[Row]:
-    """Categories only. "Not sexist" can still be abusive, and with no harmless rows from these
-    forums a model would learn that everything written there is abuse.
-    """
+    """ "Not sexist" can still be abusive, so that stays unknown. A test row has only categories."""
     splits: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
     for cells in _table(folder / "edos_labelled_aggregated.csv"):
         sexist = cells["label_sexist"] == "sexist"
         known = {"sexism": sexist}
         if sexist:
             known |= {"discrimination": True, "threat": cells["label_category"].startswith("1.")}
+            known |= {ABUSE: True} if cells["split"] != "test" else {}
         text = re.sub(r"\[(?:URL|USER)\]", " ", cells["text"])
-        yield Row(text, known, splits[cells["split"]], 1 if sexist else 0.35)
+        yield Row(text, known, splits[cells["split"]], 1 if sexist else 0.25)
 
 
 def hatemoji(folder: Path) -> Iterator[Row]:
@@ -208,7 +209,7 @@ def written(path: Path) -> Iterator[Row]:
             known |= _HATE if label in ("racism", "sexism") else {}
         if label == "threat":
             del known["bullying"]
-        yield Row(text, known, train_or_dev(text), 2.5)
+        yield Row(text, known, train_or_dev(text), 1.8)
 
 
 def identity_check(path: Path, language: str) -> Iterator[Row]:
