@@ -19,10 +19,10 @@ import torch
 import transformers
 
 from elek import Moderator
-from elek.models.bert_lstm.devices import best_device, has_bf16, has_int8
 from elek.models.bundle import DEFAULT, Bundle
 from elek.models.normalise import normalise
 from elek.trainer.corpora import catalogue
+from elek.trainer.devices import best_device, has_bf16, has_int8
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
 

@@ -16,10 +16,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from elek.core.errors import ModelError, describe
 from elek.models import hub, normalise
 from elek.models.bert_lstm.shape import Shape
+from elek.models.blend import Feed
 from elek.models.labels import Labels
 from elek.models.preparation import Preparation
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT = Path(__file__).parent / "default"
 
 MANIFEST = "manifest.json"
@@ -45,6 +46,7 @@ class Manifest(BaseModel):
     gate: float = 0.0
     blends: dict[str, list[list[float]]]
     """By the models that read a window: "svm-rf", "bert-lstm" or "svm-rf+bert-lstm"."""
+    feed: Feed = Feed()
     shape: Shape | None = None
     encoder: hub.Pinned | None = None
     """Where the tokenizer and the word vectors are, unless the bundle holds them itself."""

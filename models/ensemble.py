@@ -1,18 +1,24 @@
 """Both models over the same windows: their calibrated combination, and the cascade."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from elek.models.blend import Blend
+from elek.models.blend import Blend, Feed
 from elek.models.labels import Floats, Labels
 from elek.models.windows import Windows, worst
 
 SVM_RF = "svm-rf"
 BERT_LSTM = "bert-lstm"
 BOTH = "svm-rf+bert-lstm"
+
+# Under this score, a miss of 0.3 in the log-odds moves no probability by 0.02.
+_CLEAR = 0.05
+# From this score of SVM-RF's, a rough reading would seldom stand.
+_LIKELY = 0.5
 
 
 class Scorer(Protocol):
@@ -42,36 +48,55 @@ class Ensemble:
     labels: Labels
     window: int
     gate: float
+    feed: Feed = field(default_factory=Feed)
+    rough: Callable[[Sequence[str]], Floats] | None = None
+    """A faster and less exact BERT+LSTM, whose answer stands only where it is clearly harmless."""
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         if not texts:
             return []
         windows = Windows.over(texts, self.window)
-        first = SVM_RF if SVM_RF in self.scorers else BERT_LSTM
-        raw = self.scorers[first].logits(windows.texts)
-        logits = self.blends[first](raw)
-        unsettled = np.zeros(len(raw), dtype=bool)
-        if BOTH in self.blends:
-            unsettled = self.labels.abuse(self.labels.probabilities(raw)) >= self.gate
-            rest = [windows.texts[at] for at in np.flatnonzero(unsettled)]
-            second = self.scorers[BERT_LSTM].logits(rest)
-            logits[unsettled] = self.blends[BOTH](raw[unsettled], second)
-        if np.isnan(logits).any():
-            raise FloatingPointError("the model gave no number")
-
-        found = self.labels.probabilities(logits)
+        found, unsettled = self._probabilities(windows)
         abuse = self.labels.abuse(found)
         chosen = worst(abuse, windows.firsts)
         categories = found[chosen, 1:]
         if not self.labels.exclusive:
             # A category may stand in any window, and cannot be likelier than abuse as such.
             categories = np.maximum.reduceat(found[:, 1:].clip(max=abuse[:, None]), windows.firsts)
+        scores = self.feed(abuse[chosen], windows.counts)
+        categories = categories * (scores / abuse[chosen].clip(min=1e-30))[:, None]
         return [
-            Reading(score, row, BOTH if unsettled[at] else first, *windows.stretches[at])
-            for at, score, row in zip(
-                chosen, _rounded(abuse[chosen]), _rounded(categories), strict=True
-            )
+            Reading(score, row, BOTH if unsettled[at] else self._first, *windows.stretches[at])
+            for at, score, row in zip(chosen, _rounded(scores), _rounded(categories), strict=True)
         ]
+
+    @property
+    def _first(self) -> str:
+        return SVM_RF if SVM_RF in self.scorers else BERT_LSTM
+
+    def _abuse(self, logits: Floats) -> Floats:
+        return self.labels.abuse(self.labels.probabilities(logits))
+
+    def _probabilities(self, windows: Windows) -> tuple[Floats, NDArray[np.bool_]]:
+        """For each window, and whether both models read it."""
+        raw = self.scorers[self._first].logits(windows.texts)
+        logits = self.blends[self._first](raw)
+        unsettled = (self._abuse(raw) >= self.gate) & (BOTH in self.blends)
+
+        def reread(rows: NDArray[np.bool_], second: Callable[[Sequence[str]], Floats]) -> None:
+            if texts := [windows.texts[at] for at in np.flatnonzero(rows).tolist()]:
+                logits[rows] = self.blends[BOTH](raw[rows], second(texts))
+
+        if unsettled.any():
+            closely = unsettled
+            if self.rough:
+                roughly = unsettled & (self._abuse(logits) < _LIKELY)
+                reread(roughly, self.rough)
+                closely = unsettled & ~(roughly & (self.feed(self._abuse(logits)) < _CLEAR))
+            reread(closely, self.scorers[BERT_LSTM].logits)
+        if np.isnan(logits).any():
+            raise FloatingPointError("the model gave no number")
+        return self.labels.probabilities(logits), unsettled
 
 
 def _rounded(values: Floats) -> Any:

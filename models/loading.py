@@ -1,5 +1,6 @@
-"""From a checked bundle to running models. torch is imported only for a bundle that needs it."""
+"""From a checked bundle to running models."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,9 +18,9 @@ from elek.models.svm_rf.model import SvmRf, SvmRfArrays
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
-    from torch import Tensor
 
-    from elek.models.bert_lstm.network import Network
+    from elek.models.bert_lstm.engine import BertLstm
+    from elek.models.bert_lstm.stored import Arrays
 
 
 def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
@@ -27,18 +28,20 @@ def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
     # Here, so that a missing library is named at once and not as the fault of a text.
     manifest.preparation.apply("")
     scorers: dict[str, Scorer] = {}
+    rough = None
     try:
         if files.SVM_RF in manifest.files:
             scorers[SVM_RF] = _load_svm_rf(bundle)
         if files.BERT_LSTM in manifest.files:
-            scorers[BERT_LSTM] = _load_bert_lstm(bundle, settings)
+            scorers[BERT_LSTM] = network = _load_bert_lstm(bundle, settings)
+            rough = network.rough
     except (SafetensorError, KeyError, TypeError, IndexError) as error:
         raise ModelError(f"{bundle.folder} is damaged: its arrays do not fit ({error})") from error
     blends = {
         name: Blend(np.array(rows, dtype=np.float32)) for name, rows in manifest.blends.items()
     }
     gate = manifest.gate if settings.cascade else 0.0
-    return Ensemble(scorers, blends, manifest.labels, manifest.window, gate)
+    return Ensemble(scorers, blends, manifest.labels, manifest.window, gate, manifest.feed, rough)
 
 
 def _load_svm_rf(bundle: Bundle) -> Scorer:
@@ -48,26 +51,24 @@ def _load_svm_rf(bundle: Bundle) -> Scorer:
     return SvmRf(arrays, bundle.manifest.labels)
 
 
-def read_network(bundle: Bundle) -> tuple["Network", dict[str, "Tensor"], "Tokenizer"]:
-    """The fp32 network, the tensors that it is restored from, and its tokenizer."""
-    from safetensors.torch import load_file as load_tensors
-
-    from elek.models.bert_lstm.pretrained import read_tokenizer, read_words
-    from elek.models.bert_lstm.weights import restore
+def read_network(bundle: Bundle) -> tuple["Arrays", "Tokenizer"]:
+    from elek.models.bert_lstm.stored import Arrays, read_tokenizer, read_words
 
     manifest = bundle.manifest
     if manifest.shape is None:
         raise KeyError("shape")
-    stored = load_tensors(bundle.folder / files.BERT_LSTM)
+    stored = load_file(bundle.folder / files.BERT_LSTM)
     if manifest.encoder:
-        tokenizer = read_tokenizer(manifest.encoder.fetch(hub.TOKENIZER))
-        words = read_words(manifest.encoder.fetch(hub.WEIGHTS))
+        with ThreadPoolExecutor(1) as beside:
+            checkpoint = beside.submit(manifest.encoder.fetch, hub.WEIGHTS)
+            tokenizer = read_tokenizer(manifest.encoder.fetch(hub.TOKENIZER))
+        words = read_words(checkpoint.result())
     else:
         tokenizer, words = read_tokenizer(bundle.folder / files.TOKENIZER), stored["words"]
-    return restore(stored, manifest.shape, manifest.labels.outputs, words), stored, tokenizer
+    return Arrays(stored, manifest.shape, manifest.labels.outputs, words), tokenizer
 
 
-def _load_bert_lstm(bundle: Bundle, settings: Settings) -> Scorer:
+def _load_bert_lstm(bundle: Bundle, settings: Settings) -> "BertLstm":
     from elek.models.bert_lstm.engine import BertLstm
 
     return BertLstm(

@@ -1,5 +1,6 @@
 """Overlapping windows over normalised texts: the unit that both models and the cascade read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 # From here up (Chinese, Japanese, Korean) a character says about as much as two letters.
 FIRST_WIDE = 0x2E80
+_WIDE = re.compile(f"[{chr(FIRST_WIDE)}-\U0010ffff]")
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -20,12 +22,18 @@ def widths(text: str) -> NDArray[np.int64]:
     return 1 + (code_points(text) >= FIRST_WIDE).astype(np.int64)
 
 
+def fits(text: str, width: int) -> bool:
+    return len(text) * 2 <= width or (
+        len(text) <= width and len(text) + len(_WIDE.findall(text)) <= width
+    )
+
+
 def cut(text: str, width: int) -> Iterator[tuple[int, int]]:
     """Cover the text with stretches of at most `width` that overlap by a third or more.
 
     Edges fall between words where a space is near.
     """
-    if len(text) * 2 <= width:
+    if fits(text, width):
         yield 0, len(text)
         return
     reach = np.concatenate([[0], widths(text).cumsum()])
@@ -68,6 +76,11 @@ class Windows:
                 pieces.append(text[start:end])
                 stretches.append((start, end))
         return cls(pieces, stretches, np.array(firsts, dtype=np.intp))
+
+    @property
+    def counts(self) -> NDArray[np.intp]:
+        """How many windows each text has."""
+        return np.diff(self.firsts, append=len(self.texts))
 
 
 def worst(abuse: NDArray[np.float32], firsts: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 import tomli_w
+import torch
 from hypothesis import settings
 
 from elek.trainer import recipes
@@ -16,6 +17,9 @@ from elek.trainer.run import Run
 from elek.trainer.train import train
 from tests import services as real
 from tests import toy
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

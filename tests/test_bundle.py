@@ -36,7 +36,7 @@ def test_a_damaged_or_missing_file_is_named(copy, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3, "novel": 1}, "format version 3.*upgrade elek"),
+        ({"format": 4, "novel": 1}, "format version 4.*upgrade elek"),
         ({"normaliser": 2}, "normaliser version 2"),
         ({"threshold": "high"}, "damaged: threshold"),
         ({"files": {"../secret": "0"}}, "damaged: files"),

@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,11 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from elek import ElekError, Moderator
-from elek.models.bert_lstm import engine, kernels
-from elek.models.bert_lstm.attention import attend
-from elek.models.bert_lstm.batching import Packed, token_batches
+from elek.models.bert_lstm import engine, int8
+from elek.models.bert_lstm.batching import token_batches
 from elek.models.bert_lstm.ops import Ops
+from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.pretrained import Pretrained
+from elek.models.bert_lstm.torch_path import TorchPath
+from elek.models.bundle import Bundle
+from elek.models.loading import read_network
 from tests import toy
 
 CPU = torch.device("cpu")
@@ -53,9 +57,8 @@ def test_the_lstm_agrees_with_torch_on_each_sequence_alone(encoder):
     lstm.weight_ih_l0, lstm.bias_ih_l0 = network.gates.weight, network.gates.bias
     lstm.weight_hh_l0, lstm.bias_hh_l0 = network.recurrent.weight, network.recurrent.bias
     inputs = [torch.randn(len(ids), network.shape.width) for ids in SEQUENCES]
-    gates = network.gates(torch.cat(inputs))
     batch, expected = Packed.of(SEQUENCES, CPU), [lstm(x)[0] for x in inputs]
-    found = Ops().lstm(gates, network.recurrent, batch)
+    found = Ops().lstm(torch.cat(inputs), network.gates, network.recurrent, batch)
     torch.testing.assert_close(found, torch.cat(expected))
     torch.testing.assert_close(batch.highest(found), torch.stack([x.amax(0) for x in expected]))
     torch.testing.assert_close(batch.last(found), torch.stack([x[-1] for x in expected]))
@@ -66,22 +69,6 @@ def test_tokens_past_the_last_position_are_still_read(encoder):
     network = Pretrained.find(str(encoder)).network(outputs=2)
     first, second = network(Packed.of([[5] * 200 + [6], [5] * 200 + [7]], CPU), Ops())
     assert not torch.allclose(first, second)
-
-
-@given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.sampled_from([3, 8, 32]))
-def test_the_attention_kernel_agrees_with_torch(lengths, size):
-    batch = Packed.of([[0] * length for length in lengths], CPU)
-    qkv = 3 * torch.randn(sum(lengths), 6 * size, generator=torch.Generator().manual_seed(size))
-    found = attend(qkv.numpy(), batch.lengths.numpy(), 2)
-    np.testing.assert_allclose(found, Ops().attention(qkv, batch, 2), atol=1e-3)
-
-
-def test_the_gelu_kernel_agrees_with_torch():
-    sums = np.arange(-30_000, 30_000, dtype=np.int32).reshape(1, -1)
-    outputs = np.zeros((3, sums.size), dtype=np.float32)
-    outputs[0] = 1
-    found = kernels.restore_gelu(sums, np.array([[1e-3, 0]], dtype=np.float32), outputs)
-    np.testing.assert_allclose(found, torch.nn.functional.gelu(torch.tensor(sums / 1e3)), atol=2e-5)
 
 
 @given(st.lists(st.integers(1, 600), max_size=40))
@@ -103,28 +90,48 @@ def test_a_fast_path_agrees_with_fp32_in_any_batch(bundle, device, precision):
 
 
 def test_a_path_that_is_wrong_on_this_machine_is_not_used(bundle, monkeypatch, caplog):
-    monkeypatch.setattr(torch, "_int_mm", lambda a, b: torch.full((len(a), b.shape[1]), 9**7).int())
+    monkeypatch.setattr(int8.kernels, "lstm", lambda gates, *_: 0 * gates[:, :256])
     monkeypatch.setattr(engine, "_PROBES", [toy.CLEAN, toy.INSULT])
     moderator = Moderator.load(bundle, device="cpu", precision="int8")
     assert moderator.ensemble.scorers["bert-lstm"].path.precision == "fp32"
     assert "int8 disagrees" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("int8", "bf16", "chosen"),
-    [(True, True, "int8"), (False, True, "bf16"), (False, False, "fp32")],
-)
-def test_the_path_follows_what_the_cpu_has(bundle, monkeypatch, int8, bf16, chosen):
-    monkeypatch.setattr(engine, "has_int8", lambda: int8)
-    monkeypatch.setattr(engine, "has_bf16", lambda _: bf16)
-    assert (
-        Moderator.load(bundle, device="cpu").ensemble.scorers["bert-lstm"].path.precision == chosen
-    )
+def test_a_path_that_cannot_run_on_this_machine_is_not_used(bundle, monkeypatch, caplog):
+    monkeypatch.setattr(int8, "attend", None)
+    assert Moderator.load(bundle, device="cpu", precision="int8").score([toy.INSULT])[0].flagged
+    assert "int8 fails" in caplog.text
+
+
+def test_a_rough_reading_stands_only_where_it_is_clearly_harmless(bundle):
+    exact = Moderator.load(bundle, cascade=False).ensemble
+    texts = [toy.CLEAN, toy.INSULT]
+
+    def moved(by):
+        rough = replace(exact, rough=lambda some: exact.scorers["bert-lstm"].logits(some) + by)
+        plain = replace(exact, rough=None)
+        return [a != b for a, b in zip(rough.read(texts), plain.read(texts), strict=True)]
+
+    assert moved(-1) == [True, False]
+    assert moved(50) == [False, False]
+
+
+def test_running_out_of_memory_halves_the_batch(bundle, monkeypatch):
+    forward = TorchPath(read_network(Bundle.open(bundle))[0], "fp32", "cpu", fused=False)
+    expected, embed = forward(SEQUENCES), Ops.embed
+
+    def cramped(ops, batch, *parts):
+        if len(batch.lengths) > 1:
+            raise torch.OutOfMemoryError
+        return embed(ops, batch, *parts)
+
+    monkeypatch.setattr(Ops, "embed", cramped)
+    np.testing.assert_allclose(forward(SEQUENCES), expected, atol=1e-5)
 
 
 def test_loading_leaves_the_programs_own_torch_threads_alone(bundle):
     before = torch.get_num_threads()
-    Moderator.load(bundle).score([toy.INSULT])
+    Moderator.load(bundle, precision="fp32").score([toy.INSULT])
     assert torch.get_num_threads() == before
 
 

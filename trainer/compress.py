@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from elek.models.bert_lstm.batching import Packed, token_batches
-from elek.models.bert_lstm.int8 import Int8Ops
+from elek.models.bert_lstm.batching import token_batches
 from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.ops import Ops
-from elek.models.bert_lstm.weights import Int8Matrix, large_layers, restore
+from elek.models.bert_lstm.packed import Packed
+from elek.models.bert_lstm.stored import Arrays, Int8Matrix
 from elek.models.labels import Labels
 from elek.models.quantise import quantise
 
@@ -22,34 +25,28 @@ _CPU = torch.device("cpu")
 _Sample = Sequence[Sequence[int]]
 
 
-def int8_matrix(weight: Tensor, spreads: Tensor) -> tuple[Tensor, Tensor]:
-    """The `integers` and `rows` of an `Int8Matrix`."""
-    integers, rows = quantise((weight * spreads).numpy())
-    return torch.from_numpy(integers), torch.from_numpy(rows)
-
-
-def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, Tensor]:
+def compress(network: Network, sample: _Sample, labels: Labels) -> dict[str, NDArray[Any]]:
     """`sample` is the token ids of a few hundred training texts."""
     watching = _Watching()
     with torch.no_grad():
         network(Packed.of(sample, _CPU), watching)
-    tensors = dict(network.state_dict())
-    for name, layer in large_layers(network):
-        centres, spreads = watching.inputs[layer]
+    tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    for name, layer in network.large_layers():
+        centres, spreads = (each.numpy() for each in watching.inputs[layer])
         # The square root shares the channels' unevenness equally between inputs and weights.
-        spreads = spreads.sqrt()
-        integers, rows = int8_matrix(tensors.pop(f"{name}.weight"), spreads)
-        matrix = Int8Matrix(integers, rows, spreads, centres, passes=torch.tensor(1))
-        tensors |= {f"{name}.{field}": tensor for field, tensor in matrix._asdict().items()}
+        spreads = np.sqrt(spreads)
+        integers, rows = quantise(tensors.pop(f"{name}.weight") * spreads)
+        own = {"integers": integers, "rows": rows, "spreads": spreads, "centres": centres}
+        tensors |= {f"{name}.{field}": array for field, array in own.items()}
+        # The LSTM runs step by step, so its noise is not measured; and two bytes cost it little.
+        tensors[f"{name}.passes"] = np.array(2 if name == "recurrent" else 1)
 
-    # It runs step by step, so its noise is not measured; and a second pass costs it little.
-    tensors["recurrent.passes"] = torch.tensor(2)
     noise = _noise(
-        restore(tensors, network.shape, labels.outputs, network.words), tensors, sample, labels
+        Arrays(tensors, network.shape, labels.outputs, network.words.numpy()), sample, labels
     )
     while sum(noise.values()) > _NOISE_ALLOWED**2:
-        best_buy = max(noise, key=lambda name: noise[name] / tensors[f"{name}.integers"].numel())
-        tensors[f"{best_buy}.passes"] = torch.tensor(2)
+        best_buy = max(noise, key=lambda name: noise[name] / tensors[f"{name}.integers"].size)
+        tensors[f"{best_buy}.passes"] = np.array(2)
         del noise[best_buy]
     return tensors
 
@@ -71,24 +68,32 @@ class _Watching(Ops):
 
 
 class _Comparing(Ops):
-    """Keeps each linear layer's output, and by how much `fast` misses it."""
+    """Keeps each linear layer's output, and by how much rounding its input to a byte moves it.
 
-    def __init__(self, fast: Ops) -> None:
-        self._fast = fast
+    The rounding is done here, as the machine that trains may have no kernel for bytes.
+    """
+
+    def __init__(self, matrices: Mapping[nn.Linear, Int8Matrix]) -> None:
+        self._matrices = matrices
         self.outputs: dict[nn.Linear, Tensor] = {}
         self.errors: dict[nn.Linear, Tensor] = {}
 
     def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
-        self.outputs[layer] = exact = super().linear(x, layer).requires_grad_()
-        self.errors[layer] = self._fast.linear(x.detach(), layer) - exact.detach()
-        return exact
+        matrix = self._matrices[layer]
+        even = (x.numpy(force=True) - matrix.centres) / matrix.spreads
+        even -= even.min(axis=1, keepdims=True)
+        step = even.max(axis=1, keepdims=True).clip(min=1e-9) / 255
+        missed = ((even / step).round() * step - even) * matrix.spreads
+        self.errors[layer] = torch.from_numpy(missed) @ layer.weight.T
+        self.outputs[layer] = super().linear(x, layer).requires_grad_()
+        return self.outputs[layer]
 
 
-def _noise(
-    network: Network, tensors: Mapping[str, Tensor], sample: _Sample, labels: Labels
-) -> dict[str, float]:
+def _noise(arrays: Arrays, sample: _Sample, labels: Labels) -> dict[str, float]:
     """For each layer, the mean square by which its rounding moves the log-odds, to first order."""
-    layers, ops = dict(large_layers(network)), _Comparing(Int8Ops(network, tensors))
+    network = Network.restore(arrays)
+    layers = dict(network.large_layers())
+    ops = _Comparing({layer: arrays.matrices[name] for name, layer in layers.items()})
     del layers["recurrent"]
     noise: dict[str, float] = defaultdict(float)
     for rows in token_batches([len(ids) for ids in sample], range(len(sample)), 2048):

@@ -84,7 +84,7 @@ _WU_BASELINES = {
 _THOROUGH = SvmRfRecipe(ngrams=(1, 7), cost=2)
 
 RECIPES = {
-    "combined": Recipe(BertLstmRecipe(), SvmRfRecipe(pinyin=True)),
+    "combined": Recipe(BertLstmRecipe(), SvmRfRecipe(pinyin=True, piece=72, cost=0.5)),
     "combined-large": Recipe(
         BertLstmRecipe(encoder=_XLM_R, epochs=4, batch_tokens=1400, encoder_rate=6e-5, warm_up=0.1),
         _THOROUGH,

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from elek.models.bert_lstm.batching import Packed, token_batches
-from elek.models.bert_lstm.devices import has_bf16
+from elek.models.bert_lstm.batching import token_batches
 from elek.models.bert_lstm.ops import Ops
+from elek.models.bert_lstm.packed import Packed
 from elek.models.labels import Labels
 from elek.models.windows import Windows, worst
 from elek.trainer.dataset import Row, targets
+from elek.trainer.devices import has_bf16
 from elek.trainer.loss import accuracies, masked_loss
 from elek.trainer.recipes import Schedule
 

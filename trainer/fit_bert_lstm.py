@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import safetensors.torch
+import safetensors.numpy
 import torch
 from tokenizers import Tokenizer
 
@@ -13,9 +13,9 @@ from elek.models import bundle as files
 from elek.models import hub
 from elek.models.bert_lstm.engine import BertLstm
 from elek.models.bert_lstm.network import Network
-from elek.models.bert_lstm.pretrained import Pretrained, read_tokenizer
+from elek.models.bert_lstm.pretrained import Pretrained
 from elek.models.bert_lstm.shape import Shape
-from elek.models.bert_lstm.weights import restore
+from elek.models.bert_lstm.stored import Arrays, read_tokenizer
 from elek.models.bundle import Bundle
 from elek.models.labels import Labels
 from elek.models.loading import read_network
@@ -58,7 +58,7 @@ def _take_weights(network: Network, start: Bundle, encoder: Pretrained, labels: 
         raise SettingsError(
             f"training cannot start from {start.folder}: it has another network or other labels"
         )
-    network.load_state_dict(read_network(start)[0].state_dict())
+    network.load_state_dict(Network.restore(read_network(start)[0]).state_dict())
 
 
 def fit_bert_lstm(encoder: Pretrained, recipe: BertLstmRecipe, run: Run) -> FittedNetwork:
@@ -73,11 +73,11 @@ def fit_bert_lstm(encoder: Pretrained, recipe: BertLstmRecipe, run: Run) -> Fitt
     sample = [row.text[:_COMPRESSION_CHARACTERS] for row in drawn[:_COMPRESSION_SAMPLE]]
     stored = compress(network, encoding(encoder)(sample), labels)
     tokenizer = read_tokenizer(encoder.folder / hub.TOKENIZER)
-    reference = restore(stored, network.shape, labels.outputs, network.words)
-    scorer = BertLstm(reference, stored, tokenizer, labels)
+    words = network.words.numpy()
+    scorer = BertLstm(Arrays(stored, network.shape, labels.outputs, words), tokenizer, labels)
     contents = {}
     if encoder.pinned is None:
-        stored["words"] = network.words
+        stored["words"] = words
         contents[files.TOKENIZER] = tokenizer.to_str().encode()
-    contents[files.BERT_LSTM] = safetensors.torch.save(stored)
+    contents[files.BERT_LSTM] = safetensors.numpy.save(stored)
     return FittedNetwork(scorer, network.shape, contents)

@@ -139,7 +139,8 @@ def fit_svm_rf(recipe: SvmRfRecipe, run: Run) -> SvmRf:
         leaves = recipe.category_leaves if outputs and not labels.exclusive else recipe.leaves
         outputs.append(fit_output(matrix, column, replace(fitting, leaves=leaves), run.recipe.seed))
     raw = SvmRf(flatten(outputs, vocabulary), labels)
-    return SvmRf(_combined(raw, recipe, run.calibration_rows(), run.recipe.window), labels)
+    arrays = _combined(raw, recipe, run.calibration_rows(), run.recipe.window)
+    return SvmRf(replace(arrays, piece=np.array([recipe.piece or 0], np.int32)), labels)
 
 
 def _combined(raw: SvmRf, recipe: SvmRfRecipe, dev: Sequence[Row], window: int) -> SvmRfArrays:

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from elek.models.bert_lstm.devices import best_device
 from elek.trainer import augment
+from elek.trainer.devices import best_device
 from elek.trainer.epochs import Encode, Encoded, mixed_precision
 from elek.trainer.journal import Epoch, Progress
 from elek.trainer.loss import anchored_loss

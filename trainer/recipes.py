@@ -101,6 +101,8 @@ class SvmRfRecipe(Sampling):
     cost: _Positive = 1.0
     log_ratios: bool = True
     """Scale each n-gram by how unevenly it falls between the classes, as NB-SVM does."""
+    piece: Annotated[Annotated[int, Field(ge=48, le=200_000)] | None, _OR_NONE] = None
+    """If set, a window is also read in pieces this wide, and the worst one counts for half."""
     forest_features: _Limit = 10_000
     trees: _Count = 32
     depth: _Limit = None

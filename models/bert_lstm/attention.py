@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from elek.models.bert_lstm.lanes import (
     LANES,
+    exp,
     higher,
     item,
     load,
@@ -21,6 +22,9 @@ from elek.models.bert_lstm.lanes import (
 )
 from elek.models.jit import kernel
 from elek.models.labels import Floats
+
+# An unsigned index needs no check for being negative.
+_U = np.uint64
 
 
 @kernel
@@ -40,16 +44,18 @@ def attend(qkv: Floats, lengths: NDArray[np.int64], heads: int) -> Floats:
             for start in range(first, first + length, LANES):
                 queries = min(LANES, first + length - start)
                 for lane in range(queries):
-                    query = qkv[start + lane, head : head + size]
                     for channel in range(size):
-                        block[channel, lane] = query[channel] * scale
+                        block[_U(channel), _U(lane)] = (
+                            qkv[_U(start + lane), _U(head + channel)] * scale
+                        )
                 _product(weights, length, block, size, qkv, keys, stride, 1)
-                _softmax(weights, length)
+                share = _softmax(weights, length)
                 _product(block, size, weights, length, qkv, keys + width, 1, stride)
+                for at in range(0, size * LANES, LANES):
+                    store(block, at, times(load(block, at), share))
                 for lane in range(queries):
-                    result = mixed[start + lane, head : head + size]
                     for channel in range(size):
-                        result[channel] = block[channel, lane]
+                        mixed[_U(start + lane), _U(head + channel)] = block[_U(channel), _U(lane)]
         first += length
     return mixed
 
@@ -68,7 +74,8 @@ def _product(
     """`out[row] = sum(numbers.flat[at + row * down + term * along] * lanes[term])`."""
     row = 0
     # Eight sums at a time keep the multipliers busy while each waits for its last result.
-    while row + 8 <= rows:
+    while rows >= 8 and row < rows:
+        row = min(row, rows - 8)
         a = b = c = d = e = f = g = h = spread(0)
         for term in range(terms):
             x, place = load(lanes, term * LANES), at + row * down + term * along
@@ -92,25 +99,14 @@ def _product(
 
 
 @kernel
-def _softmax(weights: Floats, length: int) -> None:
+def _softmax(weights: Floats, length: int) -> Any:
+    """Gives what the weights have yet to be multiplied by."""
     peak = load(weights, 0)
     for at in range(0, length * LANES, LANES):
         peak = higher(peak, load(weights, at))
     total = spread(0)
     for at in range(0, length * LANES, LANES):
-        weight = _exp(times_plus(peak, -1, load(weights, at)))
+        weight = exp(times_plus(peak, -1, load(weights, at)))
         store(weights, at, weight)
         total = times_plus(weight, 1, total)
-    share = over(1, total)
-    for at in range(0, length * LANES, LANES):
-        store(weights, at, times(load(weights, at), share))
-
-
-@kernel
-def _exp(x: Any) -> Any:
-    """For x up to 0, within 1e-5: a Taylor series at x / 32, squared five times."""
-    x = times(higher(x, -20), 1 / 32)
-    y = times_plus(times_plus(times_plus(times_plus(x, 1 / 24, 1 / 6), x, 1 / 2), x, 1), x, 1)
-    for _ in range(5):
-        y = times(y, y)
-    return y
+    return over(1, total)

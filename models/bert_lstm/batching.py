@@ -1,13 +1,11 @@
 """Batches of token sequences, laid end to end with no padding."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 
 def token_batches(lengths: Sequence[int], rows: Iterable[int], budget: int) -> Iterator[list[int]]:
@@ -24,56 +22,21 @@ def token_batches(lengths: Sequence[int], rows: Iterable[int], budget: int) -> I
         yield batch
 
 
-@dataclass(frozen=True)
-class Packed:
-    """Sequences end to end. `lengths` stays on the CPU; the rest has one entry a token."""
+class Flat(NamedTuple):
+    """An id and a position for each token, and a length for each sequence."""
 
-    ids: Tensor
-    positions: Tensor
-    owners: Tensor
-    lengths: Tensor
+    ids: NDArray[np.int64]
+    positions: NDArray[np.int64]
+    lengths: NDArray[np.int64]
 
     @classmethod
-    def of(cls, sequences: Sequence[Sequence[int]], device: torch.device) -> "Packed":
+    def of(cls, sequences: Sequence[Sequence[int]]) -> "Flat":
         lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
         ids = np.fromiter(chain.from_iterable(sequences), dtype=np.int64)
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        positions = np.arange(len(ids)) - (np.cumsum(lengths) - lengths)[owners]
-        per_token = torch.from_numpy(np.stack([ids, positions, owners])).to(device)
-        return cls(per_token[0], per_token[1], per_token[2], torch.from_numpy(lengths))
+        return cls(
+            ids, np.arange(len(ids)) - np.repeat(lengths.cumsum() - lengths, lengths), lengths
+        )
 
-    def highest(self, x: Tensor) -> Tensor:
-        """From a row a token to a row a sequence: each column's highest value."""
-        pooled = x.new_zeros(len(self.lengths), x.shape[1])
-        owners = self.owners[:, None].expand_as(x)
-        return pooled.scatter_reduce(0, owners, x, "amax", include_self=False)
-
-    def last(self, x: Tensor) -> Tensor:
-        """The row of each sequence's last token."""
-        return x.index_select(0, (self.lengths.cumsum(0) - 1).to(x.device))
-
-    def padded(self, x: Tensor) -> Tensor:
-        """The rows in a grid of sequences by steps, with zeros after each sequence's end."""
-        grid = x.new_zeros(self.mask.numel(), x.shape[1]).index_copy_(0, self.cells, x)
-        return grid.view(*self.mask.shape, -1)
-
-    def unpadded(self, grid: Tensor) -> Tensor:
-        return grid.reshape(self.mask.numel(), -1).index_select(0, self.cells)
-
-    @cached_property
-    def mask(self) -> Tensor:
-        """Which cells of a sequences-by-longest grid hold a token."""
-        steps = torch.arange(int(self.lengths.max()))
-        return (steps < self.lengths[:, None]).to(self.ids.device)
-
-    @cached_property
-    def cells(self) -> Tensor:
-        """Each token's place in that grid, flattened."""
-        return self.owners * self.mask.shape[1] + self.positions
-
-    @cached_property
-    def by_step(self) -> tuple[Tensor, list[int]]:
-        """The tokens in the order that an LSTM takes them, and how many it takes at each step."""
-        ranks = self.lengths.argsort(descending=True, stable=True).argsort().to(self.ids.device)
-        order = (self.positions * len(ranks) + ranks[self.owners]).argsort()
-        return order, self.mask.sum(0).tolist()
+    @property
+    def starts(self) -> NDArray[np.int64]:
+        return self.lengths.cumsum() - self.lengths

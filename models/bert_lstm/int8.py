@@ -1,65 +1,74 @@
-"""The operations for a CPU with VNNI: int8 matrix products, with Numba kernels between them."""
+"""The operations for a CPU: integer matrix products, in Numba kernels. They need no torch."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
-from elek.models.bert_lstm import kernels
+from elek.models.bert_lstm import kernels, products
+from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.attention import attend
-from elek.models.bert_lstm.batching import Packed
-from elek.models.bert_lstm.network import Network
-from elek.models.bert_lstm.ops import Ops
-from elek.models.bert_lstm.weights import Int8Matrix, large_layers
+from elek.models.bert_lstm.batching import Flat
+from elek.models.bert_lstm.kernels import Prepared
+from elek.models.bert_lstm.stored import Affine, Int8Matrix
 from elek.models.labels import Floats
 
 
-class _Prepared(NamedTuple):
-    integers: Tensor
-    inputs: Floats
-    outputs: Floats
-    passes: int
+def _prepare(matrix: Int8Matrix, input_bytes: int) -> Prepared:
+    integers, rows, (width, inputs) = matrix.integers, matrix.rows, matrix.integers.shape
+    offsets = -matrix.centres / matrix.spreads
+    totals = integers.sum(axis=1, dtype=np.int32) * rows
+    biases = matrix.bias - np.einsum("oi,i->o", integers, offsets, dtype=np.float32) * rows
 
-    @classmethod
-    def of(cls, matrix: Int8Matrix, layer: nn.Linear) -> "_Prepared":
-        totals = matrix.integers.sum(dim=1) * matrix.rows
-        biases = layer.bias + layer.weight @ matrix.centres
-        return cls(
-            matrix.integers.T.contiguous(),
-            torch.stack([matrix.centres, 1 / matrix.spreads]).numpy(),
-            torch.stack([matrix.rows, totals, biases]).numpy(),
-            int(matrix.passes),
-        )
+    def padded(multiple: int, *vectors: Floats) -> Floats:
+        table = np.stack(vectors).astype(np.float32)
+        return products.aligned(np.pad(table, ((0, 0), (0, -table.shape[1] % multiple))))
+
+    return Prepared(
+        products.pack(integers, input_bytes),
+        padded(16, 1 / matrix.spreads, offsets),
+        padded(products.PANEL, rows, totals, biases),
+        width,
+        # No sum may leave 32 bits.
+        255 if input_bytes == 1 else min(2**15 - 1, 2**31 // (128 * inputs)),
+    )
 
 
-class Int8Ops(Ops):
-    """Bound to one network, whose stored `tensors` it multiplies as they are."""
+class Int8Ops(ArrayOps):
+    """Bound to these `matrices`. Inputs get one byte, but two for those that are `exact`."""
 
-    def __init__(self, network: Network, tensors: Mapping[str, Tensor]) -> None:
-        self._prepared = {
-            layer: _Prepared.of(Int8Matrix.read(tensors, name), layer)
-            for name, layer in large_layers(network)
-        }
+    def __init__(
+        self,
+        matrices: Iterable[Int8Matrix],
+        exact: Iterable[Int8Matrix] = (),
+        sharing: "Int8Ops | None" = None,
+    ) -> None:
+        finer, made = set(exact), sharing._prepared if sharing else {}
+        self._prepared: dict[Int8Matrix, Prepared] = {}
+        for matrix in matrices:
+            size = 2 if matrix in finer or not products.HAS_VNNI else 1
+            same = matrix in made and (made[matrix].levels > 255) == (size == 2)
+            self._prepared[matrix] = made[matrix] if same else _prepare(matrix, size)
 
-    def _multiply(self, x: Tensor, layer: nn.Linear) -> tuple[kernels.Sums, Floats, Floats]:
-        prepared = self._prepared[layer]
-        integers, ranges = kernels.round_inputs(x.numpy(), prepared.inputs, prepared.passes)
-        sums = torch._int_mm(torch.from_numpy(integers), prepared.integers)
-        return sums.numpy(), ranges, prepared.outputs
+    def embed(self, batch: Flat, words: Floats, positions: Floats, norm: Affine) -> Floats:
+        x = words[batch.ids].astype(np.float32, copy=False)
+        kernels.add_norm(x, positions.take(batch.positions, 0, mode="clip"), *norm)
+        return x
 
-    def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
-        return torch.from_numpy(kernels.restore(*self._multiply(x, layer)))
+    def linear(self, x: Floats, layer: Int8Matrix) -> Floats:
+        return kernels.linear(x, self._prepared[layer], False)
 
-    def linear_gelu(self, x: Tensor, layer: nn.Linear) -> Tensor:
-        return torch.from_numpy(kernels.restore_gelu(*self._multiply(x, layer)))
+    def linear_gelu(self, x: Floats, layer: Int8Matrix) -> Floats:
+        return kernels.linear(x, self._prepared[layer], True)
 
     def linear_add_norm(
-        self, x: Tensor, layer: nn.Linear, residual: Tensor, norm: nn.LayerNorm
-    ) -> Tensor:
-        after = residual.numpy(), norm.weight.numpy(), norm.bias.numpy(), norm.eps
-        sums, ranges, outputs = self._multiply(x, layer)
-        return torch.from_numpy(kernels.restore_add_norm(sums, ranges, outputs, *after))
+        self, x: Floats, layer: Int8Matrix, residual: Floats, norm: Affine
+    ) -> Floats:
+        x = self.linear(x, layer)
+        kernels.add_norm(x, residual, *norm)
+        return x
 
-    def attention(self, qkv: Tensor, batch: Packed, heads: int) -> Tensor:
-        return torch.from_numpy(attend(qkv.numpy(), batch.lengths.numpy(), heads))
+    def attention(self, qkv: Floats, batch: Flat, heads: int) -> Floats:
+        return attend(qkv, batch.lengths, heads)
+
+    def lstm(self, x: Floats, inputs: Int8Matrix, recurrent: Int8Matrix, batch: Flat) -> Floats:
+        return kernels.lstm(self.linear(x, inputs), self._prepared[recurrent], batch.lengths)

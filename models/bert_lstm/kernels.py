@@ -1,119 +1,186 @@
-"""The work around the int8 matrix products, fused so that each row is read from memory once.
+"""The int8 path's linear layers and LSTM, fused so that rows stay in the processor's cache.
 
 Every scale belongs to one token, so a token's result does not depend on the rest of its batch.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from elek.models.bert_lstm.lanes import LANES, higher, load, spread, store, times
+from elek.models.bert_lstm.lanes import (
+    LANES,
+    exp,
+    greatest,
+    higher,
+    load,
+    lower,
+    over,
+    spread,
+    store,
+    store_whole,
+    times,
+    times_plus,
+)
+from elek.models.bert_lstm.products import PANEL, ROWS, tile
 from elek.models.jit import kernel
 from elek.models.labels import Floats
 
-Sums = NDArray[np.int32]
 _F = np.float32
-# What one rounding leaves over is rounded again, in steps this many times finer.
-_FINER = 254
+_CHUNK = 12 * ROWS
+# The normal distribution's function, less a half and over x, as a polynomial in x² up to the edge.
+_EDGE = 4.25
+_NORMAL = (
+    4.30027854e-11,
+    -4.32086011e-09,
+    1.92256678e-07,
+    -5.0359572e-06,
+    8.7357701e-05,
+    -0.001072424,
+    0.00969731063,
+    -0.0661573261,
+    0.398802578,
+)
+
+
+class Prepared(NamedTuple):
+    """A matrix for inputs of one or of two bytes. Its sides are padded to whole vectors."""
+
+    weights: NDArray[np.int8]
+    inputs: Floats
+    """A gain and an offset for each, which even out the channels."""
+    outputs: Floats
+    width: int
+    """The number of outputs, without the padding."""
+    levels: int
+    """An input is rounded to a whole number from 0 to this."""
 
 
 @kernel
-def round_inputs(x: Floats, inputs: Floats, passes: int) -> tuple[NDArray[np.int8], Floats]:
-    """Even out the channels by `inputs` (centres, gains), then round each token over its range.
-
-    Gives the integers, and for each token the step and the middle that undo the rounding.
-    With two passes, the tokens' rows are followed by rows of what the first rounding left over.
-    """
-    integers = np.empty((passes * len(x), x.shape[1]), np.int8)
-    ranges = np.empty((len(x), 2), np.float32)
-    centres, gains = inputs[0], inputs[1]
-    even = np.zeros((x.shape[1] + LANES - 1) // LANES * LANES, np.float32)
-    peaks = np.empty((2, LANES), np.float32)
+def _round(x: Floats, layer: Prepared, integers: NDArray[Any], ranges: Floats) -> None:
+    """Even out the channels, then round each token over its own range."""
+    inputs, width = layer.inputs, layer.inputs.shape[1]
+    even = np.zeros(width, np.float32)
     for token in range(len(x)):
-        row, rounded = x[token], integers[token]
-        for at in range(len(row)):
-            even[at] = (row[at] - centres[at]) * gains[at]
+        for at in range(x.shape[1]):
+            even[at] = x[token, at] * inputs[0, at] + inputs[1, at]
         above = below = spread(0)
-        for at in range(0, len(even), LANES):
-            above, below = higher(above, load(even, at)), higher(below, times(load(even, at), -1))
-        store(peaks, 0, above)
-        store(peaks, LANES, below)
-        low = high = _F(0)
-        for lane in range(LANES):
-            high, low = max(high, peaks[0, lane]), min(low, -peaks[1, lane])
-        step, middle = max(high - low, _F(1e-9)) / _F(254), (high + low) / _F(2)
+        for at in range(0, width, LANES):
+            above, below = higher(above, load(even, at)), lower(below, load(even, at))
+        low = -greatest(times(below, -1))
+        step = max(greatest(above) - low, _F(1e-9)) / _F(layer.levels)
         per_step = _F(1) / step
-        for at in range(len(row)):
-            rounded[at] = np.int32(np.rint((even[at] - middle) * per_step))
-        if passes == 2:
-            finer = integers[len(x) + token]
-            for at in range(len(row)):
-                left = (even[at] - middle) * per_step - _F(rounded[at])
-                finer[at] = np.int32(np.rint(left * _F(_FINER)))
-        ranges[token, 0], ranges[token, 1] = step, middle
-    return integers, ranges
+        for at in range(0, width, LANES):
+            level = times_plus(load(even, at), per_step, _F(0.5) - low * per_step)
+            store_whole(integers, token * width + at, level)
+        ranges[token, 0], ranges[token, 1] = step, low
 
 
 @kernel
-def _restore_row(sums: Sums, ranges: Floats, outputs: Floats, token: int, row: Floats) -> None:
-    scales, totals, biases = outputs[0], outputs[1], outputs[2]
-    step, middle = ranges[token, 0], ranges[token, 1]
-    coarse, finer = sums[token], sums[token - len(ranges)]
-    finer_step = step / _F(_FINER) if len(sums) > len(ranges) else _F(0)
-    for at in range(len(row)):
-        product = _F(coarse[at]) * step + _F(finer[at]) * finer_step
-        row[at] = product * scales[at] + middle * totals[at] + biases[at]
+def _rounded_product(x: Floats, layer: Prepared, integers: NDArray[Any], out: Floats) -> None:
+    ranges = np.zeros((len(integers), 2), np.float32)
+    _round(x, layer, integers, ranges)
+    weights, outputs = layer.weights, layer.outputs
+    for panel in range(len(weights)):
+        for row in range(0, len(x), ROWS):
+            tile(integers, ranges, row, weights, outputs, panel, out)
 
 
 @kernel
-def restore(sums: Sums, ranges: Floats, outputs: Floats) -> Floats:
-    """Integer sums back to floats, by `outputs` (scales, weight totals, biases)."""
-    result = np.empty((len(ranges), sums.shape[1]), np.float32)
-    for token in range(len(ranges)):
-        _restore_row(sums, ranges, outputs, token, result[token])
-    return result
+def _product(x: Floats, layer: Prepared, out: Floats) -> None:
+    """`out` is from `_room`."""
+    shape = (len(x) + ROWS, layer.inputs.shape[1])
+    if layer.levels < 256:
+        _rounded_product(x, layer, np.empty(shape, np.uint8), out)
+    else:
+        _rounded_product(x, layer, np.empty(shape, np.int16), out)
 
 
 @kernel
-def restore_gelu(sums: Sums, ranges: Floats, outputs: Floats) -> Floats:
-    """`restore`, then GELU with erf by Abramowitz and Stegun's 7.1.28."""
-    result = np.empty((len(ranges), sums.shape[1]), np.float32)
-    for token in range(len(ranges)):
-        row = result[token]
-        _restore_row(sums, ranges, outputs, token, row)
-        for at in range(len(row)):
-            size = abs(row[at])
-            z = min(size * _F(0.70710678), _F(5))
-            p = ((_F(0.0000430638) * z + _F(0.0002765672)) * z + _F(0.0001520143)) * z
-            p = (((p + _F(0.0092705272)) * z + _F(0.0422820123)) * z + _F(0.0705230784)) * z + _F(1)
-            for _ in range(4):
-                p *= p
-            row[at] = _F(0.5) * (row[at] + size - size / p)
-    return result
+def _room(tokens: int, layer: Prepared) -> Floats:
+    """For whole tiles, starting on a cache line."""
+    rows, columns = tokens + ROWS, len(layer.weights) * PANEL
+    room = np.empty(rows * columns + LANES, np.float32)
+    start = -np.int64(room.ctypes.data) % 64 // 4
+    return room[start : start + rows * columns].reshape(rows, columns)
 
 
 @kernel
-def restore_add_norm(
-    sums: Sums,
-    ranges: Floats,
-    outputs: Floats,
-    residual: Floats,
-    gains: Floats,
-    biases: Floats,
-    epsilon: float,
-) -> Floats:
-    """`restore`, add the residual, then layer normalisation."""
-    result = np.empty((len(ranges), sums.shape[1]), np.float32)
-    for token in range(len(ranges)):
-        row, added = result[token], residual[token]
-        _restore_row(sums, ranges, outputs, token, row)
+def _gelu(out: Floats) -> None:
+    for at in range(0, out.size, LANES):
+        x = load(out, at)
+        near = lower(higher(x, -_EDGE), _EDGE)
+        square, share = times(near, near), spread(_NORMAL[0])
+        for coefficient in _NORMAL[1:]:
+            share = times_plus(share, square, coefficient)
+        store(out, at, times(x, times_plus(share, near, 0.5)))
+
+
+@kernel
+def linear(x: Floats, layer: Prepared, gelu: bool) -> Floats:
+    out = _room(len(x), layer)
+    for start in range(0, len(x), _CHUNK):
+        chunk = x[start : start + _CHUNK]
+        _product(chunk, layer, out[start:])
+        if gelu:
+            _gelu(out[start : start + len(chunk)])
+    if out.shape[1] == layer.width:
+        return out[: len(x)]
+    return out[: len(x), : layer.width].copy()
+
+
+@kernel
+def add_norm(x: Floats, residual: Floats, gains: Floats, biases: Floats, epsilon: float) -> None:
+    """Add the residual, then layer normalisation, in place."""
+    width = x.shape[1]
+    for token in range(len(x)):
         total = _F(0)
-        for at in range(len(row)):
-            row[at] += added[at]
-            total += row[at]
-        mean, squares = total / _F(len(row)), _F(0)
-        for at in range(len(row)):
-            squares += (row[at] - mean) * (row[at] - mean)
-        scale = _F(1 / np.sqrt(squares / len(row) + epsilon))
-        for at in range(len(row)):
-            row[at] = (row[at] - mean) * scale * gains[at] + biases[at]
-    return result
+        for at in range(width):
+            x[token, at] += residual[token, at]
+            total += x[token, at]
+        mean, squares = total / _F(width), _F(0)
+        for at in range(width):
+            squares += (x[token, at] - mean) * (x[token, at] - mean)
+        scale = _F(1 / np.sqrt(squares / width + epsilon))
+        for at in range(width):
+            x[token, at] = (x[token, at] - mean) * scale * gains[at] + biases[at]
+
+
+@kernel
+def _sigmoid(x: Any) -> Any:
+    below, above = exp(lower(x, 0)), exp(lower(times(x, -1), 0))
+    return over(below, times_plus(below, 1, above))
+
+
+@kernel
+def _tanh(x: Any) -> Any:
+    return times_plus(_sigmoid(times(x, 2)), 2, -1)
+
+
+@kernel
+def lstm(gates: Floats, layer: Prepared, lengths: NDArray[np.int64]) -> Floats:
+    """`gates` is the input's share of them. All sequences take each step together."""
+    size, order = layer.width // 4, np.argsort(-lengths)
+    starts = np.cumsum(lengths) - lengths
+    states = np.empty((len(gates), size), np.float32)
+    latest, cells = np.zeros((2, len(lengths), size), np.float32)
+    opened, running = _room(len(lengths), layer), len(lengths)
+    for step in range(lengths.max()):
+        while lengths[order[running - 1]] <= step:
+            running -= 1
+        _product(latest[:running], layer, opened)
+        for row in range(running):
+            token = starts[order[row]] + step
+            for at in range(layer.width):
+                opened[row, at] += gates[token, at]
+            for unit in range(0, size, LANES):
+                at = row * opened.shape[1] + unit
+                new = times(_sigmoid(load(opened, at)), _tanh(load(opened, at + 2 * size)))
+                cell = times_plus(
+                    _sigmoid(load(opened, at + size)), load(cells, row * size + unit), new
+                )
+                state = times(_sigmoid(load(opened, at + 3 * size)), _tanh(cell))
+                store(cells, row * size + unit, cell)
+                store(latest, row * size + unit, state)
+                store(states, token * size + unit, state)
+    return states

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from elek.models.jit import intrinsic
+from elek.models.jit import intrinsic, kernel
 
 LANES = 16
 
@@ -106,7 +106,52 @@ def times_plus(_typing: Any, a: Any, b: Any, c: Any) -> tuple[Any, _Code]:
 
 
 @intrinsic
+def lower(_typing: Any, a: Any, b: Any) -> tuple[Any, _Code]:
+    return _lanewise(
+        [a, b], lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y)
+    )
+
+
+@intrinsic
+def store_whole(_typing: Any, array: Any, at: Any, value: Any) -> tuple[Any, _Code]:
+    """Into an array of integers, without the fractions. The values must fit."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+        whole = builder.fptosi(values[2], ir.VectorType(ir.IntType(32), LANES))
+        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+        builder.store(builder.trunc(whole, kind), address, align=1)
+
+    return types.none(array, types.intp, value), code
+
+
+@intrinsic
+def greatest(_typing: Any, value: Any) -> tuple[Any, _Code]:
+    """The highest of the sixteen, as a number."""
+
+    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        kind, name = (
+            ir.FunctionType(ir.FloatType(), [_VECTOR]),
+            f"llvm.vector.reduce.fmax.v{LANES}f32",
+        )
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, values, fastmath=("nnan",))
+
+    return types.float32(value), code
+
+
+@intrinsic
 def higher(_typing: Any, a: Any, b: Any) -> tuple[Any, _Code]:
     return _lanewise(
         [a, b], lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y)
     )
+
+
+@kernel
+def exp(x: Any) -> Any:
+    """For x up to 0, within 1e-5: a Taylor series at x / 32, squared five times."""
+    x = times(higher(x, -20), 1 / 32)
+    y = times_plus(times_plus(times_plus(times_plus(x, 1 / 24, 1 / 6), x, 1 / 2), x, 1), x, 1)
+    for _ in range(5):
+        y = times(y, y)
+    return y

@@ -1,11 +1,15 @@
-"""The network, defined once, on packed sequences: encoder, LSTM, dense ReLU, output."""
+"""The network's parts as torch modules, which training, bf16, fp32 and CUDA use."""
 
+from collections.abc import Iterator
+
+import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from elek.models.bert_lstm.batching import Packed
+from elek.models.bert_lstm import definition
 from elek.models.bert_lstm.ops import Ops
+from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.shape import Shape
+from elek.models.bert_lstm.stored import Arrays
 
 
 class Layer(nn.Module):
@@ -13,18 +17,12 @@ class Layer(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.heads = shape.heads
         self.qkv = nn.Linear(shape.width, 3 * shape.width)
         self.mix = nn.Linear(shape.width, shape.width)
         self.mix_norm = nn.LayerNorm(shape.width, shape.norm_epsilon)
         self.up = nn.Linear(shape.width, shape.inner)
         self.down = nn.Linear(shape.inner, shape.width)
         self.down_norm = nn.LayerNorm(shape.width, shape.norm_epsilon)
-
-    def forward(self, x: Tensor, batch: Packed, ops: Ops) -> Tensor:
-        attended = ops.attention(ops.linear(x, self.qkv), batch, self.heads)
-        x = ops.linear_add_norm(attended, self.mix, x, self.mix_norm)
-        return ops.linear_add_norm(ops.linear_gelu(x, self.up), self.down, x, self.down_norm)
 
 
 class Network(nn.Module):
@@ -49,18 +47,24 @@ class Network(nn.Module):
         self.output = nn.Linear(shape.dense, outputs)
 
     def encode(self, batch: Packed, ops: Ops) -> Tensor:
-        """The encoder's last hidden state, one row a token."""
-        # Tokens past the encoder's last position share it, and so are still read.
-        places = batch.positions.clamp(max=self.shape.positions - 1)
-        x = self.words.index_select(0, batch.ids) + self.positions.index_select(0, places)
-        x = ops.drop(self.input_norm(x))
-        for layer in self.layers:
-            x = layer(x, batch, ops)
-        return x
+        return definition.encode(self, batch, ops)
 
     def forward(self, batch: Packed, ops: Ops) -> Tensor:
-        gates = ops.linear(self.encode(batch, ops), self.gates)
-        states = ops.lstm(gates, self.recurrent, batch)
-        pooled = batch.highest(states) if self.shape.pooling == "max" else batch.last(states)
-        logits: Tensor = self.output(functional.relu(self.dense(ops.drop(pooled))))
-        return logits
+        return definition.logits(self, batch, ops)
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "Network":
+        """In fp32, and not to be trained until its parts are told to."""
+        # Building a network draws random weights, which must not disturb the program's own seed.
+        with torch.random.fork_rng(devices=[]):
+            network = cls(arrays.shape, len(arrays.output.bias), torch.from_numpy(arrays.words))
+        whole = {f"{name}.weight": matrix.weight() for name, matrix in arrays.matrices.items()}
+        whole |= arrays.tensors
+        network.load_state_dict({name: torch.tensor(whole[name]) for name in network.state_dict()})
+        return network.requires_grad_(False)
+
+    def large_layers(self) -> Iterator[tuple[str, nn.Linear]]:
+        """The linear layers that see every token: nearly all of the weights and of the work."""
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Linear) and name.startswith(("layers.", "gates", "recurrent")):
+                yield name, module

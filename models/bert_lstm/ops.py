@@ -1,14 +1,14 @@
 """The operations that the network is made of, in plain torch.
 
-In fp32 they are the reference. They also serve in bf16 and on CUDA. Training and the int8 path
-subclass them.
+In fp32 they are the reference. They also serve in bf16. Training and CUDA subclass them.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from elek.models.bert_lstm.batching import Packed
+from elek.models.bert_lstm.packed import Packed
+from elek.models.bert_lstm.shape import Pooling
 
 
 class Ops:
@@ -17,6 +17,11 @@ class Ops:
     def drop(self, x: Tensor) -> Tensor:
         """Dropout, which only training's operations apply."""
         return x
+
+    def embed(self, batch: Packed, words: Tensor, positions: Tensor, norm: nn.LayerNorm) -> Tensor:
+        places = batch.positions.clamp(max=len(positions) - 1)
+        normed: Tensor = norm(words.index_select(0, batch.ids) + positions.index_select(0, places))
+        return normed
 
     def linear(self, x: Tensor, layer: nn.Linear) -> Tensor:
         return functional.linear(x.to(layer.weight.dtype), layer.weight, layer.bias)
@@ -40,13 +45,16 @@ class Ops:
     def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
 
-    def lstm(self, gates: Tensor, recurrent: nn.Linear, batch: Packed) -> Tensor:
-        """Run the LSTM over each sequence's own tokens, and give its state after each.
+    def pool(self, states: Tensor, batch: Packed, pooling: Pooling) -> Tensor:
+        return batch.highest(states) if pooling == "max" else batch.last(states)
 
-        `gates` is the input's share of the gates, for all steps at once, in torch's order: input,
-        forget, cell, output. The state stays in fp32, where rounding cannot build up.
-        """
-        order, sizes = batch.by_step
+    def head(self, x: Tensor, dense: nn.Linear, output: nn.Linear) -> Tensor:
+        logits: Tensor = output(functional.relu(dense(x)))
+        return logits
+
+    def lstm(self, x: Tensor, inputs: nn.Linear, recurrent: nn.Linear, batch: Packed) -> Tensor:
+        # The state stays in fp32, where rounding cannot build up.
+        gates, (order, sizes) = self.linear(x, inputs), batch.by_step
         state = cell = gates.new_zeros(sizes[0], recurrent.in_features, dtype=torch.float32)
         states = []
         for step in torch.split(gates.index_select(0, order).float(), sizes):

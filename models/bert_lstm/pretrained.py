@@ -7,13 +7,13 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
 from torch import Tensor
 
 from elek.core.errors import ModelError
 from elek.models import hub
 from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.shape import Pooling, Shape
+from elek.models.bert_lstm.stored import read_words
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _FAMILY = ("bert", "distilbert", "electra", *_ROBERTAS)
@@ -38,19 +38,6 @@ def _tensors(weights: Path) -> dict[str, Tensor]:
         _PREFIX.sub("", name).replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
         for name, tensor in load_file(weights).items()
     }
-
-
-def read_words(weights: Path) -> Tensor:
-    """The checkpoint's word vectors, memory-mapped."""
-    return _tensors(weights)["embeddings.word_embeddings.weight"]
-
-
-def read_tokenizer(path: Path) -> Tokenizer:
-    """The checkpoint's tokenizer, set never to cut or pad."""
-    tokenizer: Tokenizer = Tokenizer.from_file(str(path))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
 
 
 @dataclass(frozen=True)
@@ -119,6 +106,7 @@ class Pretrained:
             norm_epsilon=config.get("layer_norm_eps", 1e-12),
             pooling=pooling,
         )
-        network = Network(shape, outputs, read_words(self.folder / hub.WEIGHTS))
+        words = torch.from_numpy(read_words(self.folder / hub.WEIGHTS))
+        network = Network(shape, outputs, words)
         network.load_state_dict(network.state_dict() | state)
         return network

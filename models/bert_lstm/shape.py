@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Pooling = Literal["max", "last"]
 
@@ -18,7 +18,7 @@ class Shape(BaseModel):
     inner: int
     positions: int
     norm_epsilon: float
-    lstm: int = 256
+    lstm: int = Field(default=256, multiple_of=16)
     dense: int = 128
     pooling: Pooling = "max"
     """Which of the LSTM's states go on: each unit's highest, or the last."""

@@ -11,6 +11,7 @@ from elek.models.blend import Blend
 from elek.models.jit import kernel
 from elek.models.labels import Floats, Labels
 from elek.models.svm_rf.features import NO_SOUNDS, Grams, Ints, Sounds, Sparse, weigh
+from elek.models.windows import Windows, fits, worst
 
 # Their features take forty times the room of the texts.
 _TEXTS_AT_ONCE = 256
@@ -51,6 +52,10 @@ class SvmRfArrays:
     taught_weights: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     """Those buckets by outputs: the linear term that retraining adds to the combined log-odds."""
     sounds: Sounds = field(default_factory=NO_SOUNDS.copy)
+    piece: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
+    """If not 0, a text's log-odds are the mean of its own and those of its worst piece this wide.
+    TF-IDF would otherwise thin a short insult out in a long window.
+    """
 
     @property
     def grams(self) -> Grams:
@@ -64,6 +69,7 @@ class SvmRfArrays:
         return bool(
             buckets.bit_count() == 1
             and 0 < self.grams.shortest <= self.grams.longest <= 16
+            and (self.piece[0] == 0 or self.piece[0] >= 48)
             and self.svm_weights.shape == (buckets, outputs)
             and len(self.forest_roots) == outputs
             and self.taught_weights.size == len(self.taught_buckets) * outputs
@@ -107,12 +113,8 @@ class SvmRf:
 
     def parts(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """The SVM's margins and the forest's mean votes, before calibration."""
-        margins, votes = zip(*map(self._parts, self._in_pieces(texts)), strict=True)
+        margins, votes = zip(*(self._parts(self.features(few)) for few in _few(texts)), strict=True)
         return np.concatenate(margins), np.concatenate(votes)
-
-    def _in_pieces(self, texts: Sequence[str]) -> Iterator[Sparse]:
-        starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
-        return (self.features(texts[at : at + _TEXTS_AT_ONCE]) for at in starts)
 
     def _parts(self, features: Sparse) -> tuple[Floats, Floats]:
         model = self.arrays
@@ -122,7 +124,7 @@ class SvmRf:
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """One row a normalised window."""
-        return np.concatenate([self._logits(features) for features in self._in_pieces(texts)])
+        return np.concatenate([self._logits(few) for few in _few(texts)])
 
     def evidence(self, words: Sequence[str]) -> Floats:
         """How far each word's n-grams push the linear terms towards abuse, in no unit."""
@@ -135,19 +137,31 @@ class SvmRf:
             pushes += _multiply(values, places[columns], bounds, weights)
         return np.asarray(-pushes[:, 0] if self.labels.exclusive else pushes[:, 0])
 
-    def _logits(self, features: Sparse) -> Floats:
-        model, labels = self.arrays, self.labels
-        margins, votes = self._parts(features)
-        svm, forest = Blend(model.svm_blend)(margins), Blend(model.forest_blend)(vote_logits(votes))
-        if model.stacked[0]:
-            logits = labels.logits(labels.probabilities(svm + forest))
-        else:
-            parts = np.stack([labels.probabilities(svm), labels.probabilities(forest)])
-            logits = labels.logits((model.shares[:, None] * parts).sum(axis=0))
+    def _logits(self, texts: Sequence[str]) -> Floats:
+        model, features = self.arrays, self.features(texts)
+        logits, piece = self._combined(features), int(model.piece[0])
+        if piece and (long := [at for at, text in enumerate(texts) if not fits(text, piece)]):
+            pieces = Windows.over([texts[at] for at in long], piece)
+            found = self._combined(self.features(pieces.texts))
+            abuse = self.labels.abuse(self.labels.probabilities(found))
+            logits[long] = (logits[long] + found[worst(abuse, pieces.firsts)]) / 2
         if len(model.taught_buckets):
             places, weights = self._taught
             logits += _multiply(features.values, places[features.columns], features.bounds, weights)
         return logits
+
+    def _combined(self, features: Sparse) -> Floats:
+        model, labels = self.arrays, self.labels
+        margins, votes = self._parts(features)
+        svm, forest = Blend(model.svm_blend)(margins), Blend(model.forest_blend)(vote_logits(votes))
+        if model.stacked[0]:
+            return labels.logits(labels.probabilities(svm + forest))
+        parts = np.stack([labels.probabilities(svm), labels.probabilities(forest)])
+        return labels.logits((model.shares[:, None] * parts).sum(axis=0))
+
+
+def _few(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[at : at + _TEXTS_AT_ONCE] for at in range(0, max(len(texts), 1), _TEXTS_AT_ONCE))
 
 
 def vote_logits(votes: Floats) -> Floats:
@@ -179,9 +193,8 @@ def _vote(
     node_values: Floats,
 ) -> Floats:
     votes = np.zeros((len(bounds) - 1, len(roots)), np.float32)
-    dense = np.empty(used + 1, np.float32)
+    dense = np.zeros(used + 1, np.float32)
     for row in range(len(votes)):
-        dense[:] = 0
         for at in range(bounds[row], bounds[row + 1]):
             dense[slots[columns[at]]] = values[at]
         for output in range(len(roots)):
@@ -194,4 +207,6 @@ def _vote(
                     if nodes[node, 0] >= 0:
                         node = nodes[node, 1]
                 votes[row, output] += node_values[node] / roots.shape[1]
+        for at in range(bounds[row], bounds[row + 1]):
+            dense[slots[columns[at]]] = 0
     return votes

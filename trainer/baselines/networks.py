@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from elek.models.bert_lstm.batching import Packed
-from elek.models.bert_lstm.devices import best_device
 from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.ops import Ops
+from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.pretrained import Pretrained
 from elek.models.labels import Floats
+from elek.trainer.devices import best_device
 from elek.trainer.epochs import Encode, predict
 from elek.trainer.features import Vocabulary
 from elek.trainer.fit_bert_lstm import encoding

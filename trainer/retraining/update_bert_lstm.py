@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import safetensors.torch
+import safetensors.numpy
 import torch
 
-from elek.models.bert_lstm.weights import large_layers
+from elek.models.bert_lstm.network import Network
 from elek.models.bundle import Bundle
 from elek.models.loading import read_network
-from elek.trainer.compress import int8_matrix
+from elek.models.quantise import quantise
 from elek.trainer.dataset import Dataset, Row
 from elek.trainer.fit_bert_lstm import encoding
 from elek.trainer.loop import fit_network
@@ -28,7 +28,8 @@ _WATCHED = 200
 def update_bert_lstm(bundle: Bundle, rows: Sequence[Row], folder: Path) -> bytes:
     """The new bundle's file. Layers that are not trained keep their stored numbers exactly."""
     manifest = bundle.manifest
-    network, stored, tokenizer = read_network(bundle)
+    arrays, tokenizer = read_network(bundle)
+    network = Network.restore(arrays)
     for part in (
         *network.layers[-_UPPER_LAYERS:],
         network.gates,
@@ -37,9 +38,6 @@ def update_bert_lstm(bundle: Bundle, rows: Sequence[Row], folder: Path) -> bytes
         network.output,
     ):
         part.requires_grad_()
-    # Stored tensors are mapped from the file of the model that is serving.
-    for parameter in network.parameters():
-        parameter.data = parameter.data.clone()
 
     data = Dataset(manifest.labels, list(rows), list(rows[-_WATCHED:]), [], manifest.preparation)
     run = Run(data, Recipe(augment=False, window=manifest.window), folder)
@@ -47,10 +45,10 @@ def update_bert_lstm(bundle: Bundle, rows: Sequence[Row], folder: Path) -> bytes
     fit_network(network, encoding(tokenizer, _MOST_TOKENS), _SCHEDULE, run)
     run.clear_checkpoints()
 
-    trained = {name: p.detach() for name, p in network.named_parameters() if p.requires_grad}
-    for name, _ in large_layers(network):
+    trained = {
+        name: p.numpy(force=True) for name, p in network.named_parameters() if p.requires_grad
+    }
+    for name, matrix in arrays.matrices.items():
         if (weight := trained.pop(f"{name}.weight", None)) is not None:
-            trained[f"{name}.integers"], trained[f"{name}.rows"] = int8_matrix(
-                weight, stored[f"{name}.spreads"]
-            )
-    return safetensors.torch.save(stored | trained)
+            trained[f"{name}.integers"], trained[f"{name}.rows"] = quantise(weight * matrix.spreads)
+    return safetensors.numpy.save({**arrays.tensors, **trained})

@@ -1,4 +1,4 @@
-"""What this machine runs well."""
+"""What this machine trains on best."""
 
 import torch
 
@@ -12,11 +12,6 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return _has_avx512() and torch.cpu._is_avx512_bf16_supported()
-
-
-def has_int8() -> bool:
-    """Whether the CPU has VNNI, without which torch multiplies int8 in a plain loop."""
-    return _has_avx512() and torch.cpu._is_vnni_supported()
 
 
 def _has_avx512() -> bool:
