@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := models producers trainer workers
 
-.PHONY: demo install lint test services services-stop benchmark lock schemas
+.PHONY: demo install lint test faults services services-stop benchmark lock schemas
 
 demo: install
 	@$(BIN)/elek demo
@@ -29,6 +29,13 @@ lint: install
 
 test: install
 	$(BIN)/pytest
+
+faults: install
+	$(BIN)/python -m tests.faults
+
+# The password that docker-compose.yml asks for.
+.env:
+	umask 077; echo "POSTGRES_PASSWORD=$$($(PYTHON) -c 'import secrets; print(secrets.token_hex(32))')" > $@
 
 services: install
 	@$(BIN)/python -m tests.services start

@@ -1,5 +1,41 @@
-# Kafka, Redis and each role but the sources. Add workers with `docker compose up --scale worker=3`.
+# Kafka, Redis, PostgreSQL and each role. `make .env` generates a password; see docs/operations.md.
 name: elek
+
+x-role: &role
+  build: .
+  restart: unless-stopped
+  init: true
+  stop_grace_period: 1m
+  cap_drop: [ALL]
+  depends_on:
+    kafka: {condition: service_healthy}
+    postgres: {condition: service_healthy}
+  environment:
+    ELEK_CONFIG: /deploy/elek.toml
+    ELEK_KAFKA: kafka:19092
+    ELEK_REDIS: redis://redis:6379
+    ELEK_DATABASE: ${ELEK_DATABASE:-postgresql://elek:${POSTGRES_PASSWORD}@postgres:5432/elek}
+    # Left empty, these two are generated into the volume.
+    ELEK_TOKEN: ${ELEK_TOKEN:-}
+    ELEK_AUTHOR_KEY: ${ELEK_AUTHOR_KEY:-}
+    ELEK_LOG_FORMAT: json
+    ELEK_MONITOR_HOST: 0.0.0.0
+    ELEK_MONITOR_PORT: 9100
+  # The platforms' tokens.
+  env_file: [{path: .env, required: false}]
+  volumes:
+    - elek:/data
+    - ./deploy:/deploy:ro
+  healthcheck:
+    test:
+      - CMD
+      - python
+      - -c
+      - import os, urllib.request as r; r.urlopen(f"http://127.0.0.1:{os.environ['ELEK_MONITOR_PORT']}/readyz")
+    interval: 10s
+    timeout: 10s
+    # The first start fetches the encoder.
+    start_period: 10m
 
 services:
   kafka:
@@ -37,20 +73,39 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 10s
 
-  worker: &role
-    build: .
-    command: [worker]
+  postgres:
+    image: postgres:17-alpine
     restart: unless-stopped
-    stop_grace_period: 1m
-    depends_on:
-      kafka:
-        condition: service_healthy
     environment:
-      ELEK_KAFKA: kafka:19092
-      ELEK_REDIS: redis://redis:6379
-      ELEK_AUTHOR_KEY: ${ELEK_AUTHOR_KEY:-}
+      POSTGRES_USER: elek
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make .env first}
     volumes:
-      - elek:/data
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, elek]
+      interval: 10s
+
+  # docker compose up --scale worker=3
+  worker:
+    <<: *role
+    command: [worker]
+
+  # docker compose --profile gpu up --scale worker=0
+  worker-gpu:
+    <<: *role
+    profiles: [gpu]
+    build: {context: ., args: {VARIANT: cuda}}
+    command: [worker, --processes, "4"]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  # docker compose --profile sources up, once deploy/elek.toml names a source
+  fetch:
+    <<: *role
+    profiles: [sources]
+    command: [fetch]
 
   alerts:
     <<: *role
@@ -73,4 +128,5 @@ services:
 
 volumes:
   kafka:
+  postgres:
   elek:

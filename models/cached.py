@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 
+from elek.core import metrics
 from elek.core.seams import Cache
 from elek.models.ensemble import Reading
 
@@ -29,6 +30,8 @@ class CachedReader:
         known = {at: _unpack(keys[at], value) for at, value in enumerate(values) if value}
         found = {at: reading for at, reading in known.items() if reading}
         self.hits += len(found)
+        metrics.CACHE.labels("hit").inc(len(found))
+        metrics.CACHE.labels("miss").inc(len(texts) - len(found))
         if missing := [at for at in range(len(texts)) if at not in found]:
             found.update(zip(missing, self._read([texts[at] for at in missing]), strict=True))
             self._cache.put({keys[at]: _pack(keys[at], found[at]) for at in missing})

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 
+from elek.core import vitals
 from elek.core.authors import Authors
 from elek.core.seams import Cursors, Sink, Source
 
@@ -18,9 +19,10 @@ def pump(
     if stop.is_set():
         return moved
     for page in source.pages(cursors.cursor(source.name) if cursors else None):
-        sink.publish([authors.hide(item) for item in page.items])
-        if cursors:
-            cursors.save_cursor(source.name, page.cursor)
+        with vitals.busy(source.name):
+            sink.publish([authors.hide(item) for item in page.items])
+            if cursors:
+                cursors.save_cursor(source.name, page.cursor)
         moved.update(map(type, page.items))
         if stop.is_set():
             break

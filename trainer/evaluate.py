@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 from sklearn.metrics import f1_score, roc_auc_score
 
+from elek.trainer.checks import Checks
 from elek.trainer.scored import Flags, Question, Scored
 
 
@@ -30,6 +31,7 @@ class Report(BaseModel):
     model: str
     threshold: float
     corpora: dict[str, Figures]
+    checks: Checks | None = None
 
 
 def evaluate(model: str, test: Scored, dev: Scored) -> Report:

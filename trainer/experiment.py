@@ -18,7 +18,7 @@ from elek.models.ensemble import SVM_RF, Ensemble, Scorer
 from elek.models.moderator import Moderator
 from elek.models.normalise import normalise
 from elek.models.preparation import Preparation
-from elek.trainer import augment, metrics
+from elek.trainer import augment, checks, metrics
 from elek.trainer.audit import Audited, audit
 from elek.trainer.baselines.classical import Classical
 from elek.trainer.baselines.networks import Neural
@@ -119,7 +119,7 @@ class Bench:
         return Outcome(report, measured, scored[0])
 
 
-def measure(model: str | None, corpus: Corpus, folder: Path) -> Outcome:
+def measure(model: str | None, corpus: Corpus, folder: Path, *, checked: bool = False) -> Outcome:
     """Report on a finished model: by the test side if the corpus is split, or else by all of it."""
     moderator = Moderator.load(model)
     rows = corpus.side("test") if corpus.is_split else corpus.rows
@@ -127,6 +127,7 @@ def measure(model: str | None, corpus: Corpus, folder: Path) -> Outcome:
     if not test.rows:
         raise InputError("there is no row to measure on")
     report = evaluate(moderator.version, test, dev)
+    report.checks = checks.run(moderator, test) if checked else None
     journal = pages.journal_of(moderator.bundle)
     return Outcome(report, pages.write(folder, report, test, corpus, audit(corpus), journal), test)
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -29,7 +30,7 @@ class Table(BaseModel):
     title: str
     note: str
     header: list[str]
-    rows: list[list[str | int | float]]
+    rows: Sequence[Sequence[str | int | float]]
 
 
 class Journal(BaseModel):

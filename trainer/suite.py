@@ -1,12 +1,20 @@
 """The bundled behaviour suite. It is model-written and model-labelled, and never trained on."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 from elek.core.records import NEUTRAL
-from elek.trainer.dataset import ABUSE, Row
+from elek.trainer.corpora import catalogue
+from elek.trainer.dataset import ABUSE, Corpus, Row
 
 SUITE = Path(__file__).with_name("examples") / "behaviour.tsv"
+
+
+def corpus() -> Corpus:
+    """All that a model can be measured on with no data: the suite, and the identity sentences."""
+    rows = [replace(row, corpus=f"{row.language}_suite") for row in read()]
+    return Corpus(rows + catalogue.identity_check(), catalogue.LABELS)
 
 
 def read(path: Path | None = None) -> list[Row]:

@@ -6,15 +6,16 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata
 from kafka import errors as kafka_errors
 
+from elek.core import metrics, vitals
 from elek.core.batches import BATCH_ITEMS
 from elek.core.errors import BrokerError, InputError, StoreError
-from elek.core.kafka import Broker, KafkaSink
-from elek.core.records import Alert, DeadLetter, Label, Post, Record, Verdict, parse_object
+from elek.core.kafka import WORKERS, Broker, Group, KafkaSink
+from elek.core.records import DeadLetter, Label, Record, parse_object
 from elek.core.seams import Sink
 
 # With a shorter wait kafka-python 3.0 can join its group and never get partitions.
@@ -25,17 +26,6 @@ _PAUSE_BEFORE_RETRY = 2.0
 log = logging.getLogger(__name__)
 
 
-class Group(NamedTuple):
-    """A consumer group, and the records whose topics it reads."""
-
-    name: str
-    kinds: tuple[type[Record], ...]
-
-
-WORKERS = Group("workers", (Post,))
-RECORDERS = Group("alerts", (Alert, Label, Verdict))
-
-
 def consume(
     broker: Broker, stage: Callable[[Sink], Sink], stop: threading.Event, group: Group = WORKERS
 ) -> None:
@@ -44,18 +34,21 @@ def consume(
     After a failure of the broker or the store it starts afresh from the committed offsets: records
     may then be handled twice, under the same event id, but none is skipped.
     """
-    while not stop.is_set():
-        try:
-            with (
-                KafkaSink(broker) as sink,
-                closing(_Session(broker, stage(sink), group)) as session,
-            ):
-                while not stop.is_set():
-                    with broker.attempt("read from"):
-                        session.step()
-        except (BrokerError, StoreError) as error:
-            log.warning("%s; trying again", error)
-            stop.wait(_PAUSE_BEFORE_RETRY)
+    with vitals.pulse(group.name) as pulse:
+        while not stop.is_set():
+            try:
+                with (
+                    KafkaSink(broker) as sink,
+                    closing(_Session(broker, stage(sink), group)) as session,
+                ):
+                    while not stop.is_set():
+                        with broker.attempt("read from"):
+                            session.step()
+                        pulse.beat(ready=session.joined)
+            except (BrokerError, StoreError) as error:
+                log.warning("%s; trying again", error)
+                pulse.beat(ready=False)
+                stop.wait(_PAUSE_BEFORE_RETRY)
 
 
 def _decode(kind: type[Record], message: Any) -> Record:
@@ -87,8 +80,9 @@ class _Session:
 
     def __init__(self, broker: Broker, stage: Sink, group: Group) -> None:
         self._kinds = {broker.topic(kind): kind for kind in group.kinds}
-        self._broker = broker
+        self._broker, self._group = broker, group.name
         self._stage = stage
+        self._next: dict[Any, int] = {}
         self._interval = broker.settings.kafka_poll_interval
         self._membership = _Membership()
         self._heard = time.monotonic()
@@ -108,8 +102,13 @@ class _Session:
             )
             self._consumer.subscribe(list(self._kinds), listener=self._membership)
 
+    @property
+    def joined(self) -> bool:
+        return self._membership.waiting_since is None
+
     def step(self) -> None:
         batch = self._poll()
+        metrics.LAG.labels(self._group).set(self._lag(batch))
         if not batch:
             self._check_alive()
             return
@@ -117,7 +116,17 @@ class _Session:
             _decode(self._kinds[m.topic], m) for messages in batch.values() for m in messages
         ]
         self._await(self._scoring.submit(self._stage.publish, records))
+        oldest = min(messages[0].timestamp for messages in batch.values()) / 1000
+        metrics.LATENCY.labels(self._group).observe(max(time.time() - oldest, 0))
         self._commit({partition: messages[-1].offset + 1 for partition, messages in batch.items()})
+
+    def _lag(self, batch: dict[Any, list[Any]]) -> int:
+        """With the batch in hand, by what the broker last said."""
+        self._next |= {partition: messages[-1].offset + 1 for partition, messages in batch.items()}
+        ours = self._consumer.assignment()
+        self._next = {partition: at for partition, at in self._next.items() if partition in ours}
+        unread = ((self._consumer.highwater(each) or 0) - at for each, at in self._next.items())
+        return sum(map(len, batch.values())) + sum(max(count, 0) for count in unread)
 
     def _poll(self) -> dict[Any, list[Any]]:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from elek.core import metrics
 from elek.core.authors import Authors
 from elek.core.records import Alert, DeadLetter, Post, Record, Verdict
 from elek.core.seams import Sink
@@ -73,3 +74,4 @@ class Inference:
                 )
         self.sink.publish(results)
         self.tally.add(results)
+        metrics.DEAD_LETTERS.inc(sum(type(each) is DeadLetter for each in results))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from elek.core import metrics
 from elek.core.authors import Authors
 from elek.core.errors import InputError
 from elek.core.records import DeadLetter, Label, Record
@@ -24,6 +25,7 @@ class Recorder:
         self.store.publish(checked)
         if letters := [record for record in checked if isinstance(record, DeadLetter)]:
             self.topics.publish(letters)
+            metrics.DEAD_LETTERS.inc(len(letters))
 
     def _checked(self, record: Record) -> Record:
         if not isinstance(record, Label):

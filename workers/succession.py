@@ -6,6 +6,7 @@ What fails its checks is refused, and what was serving goes on.
 import logging
 import threading
 
+from elek.core import metrics
 from elek.core.errors import ElekError, ModelError
 from elek.core.seams import Cache
 from elek.core.settings import Settings, settings_file
@@ -43,6 +44,7 @@ class Succession:
     def _load(self, ref: str) -> Moderator:
         moderator = Moderator.load(ref, settings=self._settings, cache=self._cache)
         moderator.check_health()
+        metrics.MODEL.info({"version": moderator.version})
         return moderator
 
     def first(self) -> Moderator:

@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from elek.cli import demo, doctor, init, models, review, score, stream, threshold, train
+from elek.cli import (
+    dead_letters,
+    demo,
+    doctor,
+    init,
+    logs,
+    models,
+    review,
+    score,
+    status,
+    stream,
+    threshold,
+    train,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,6 +34,7 @@ for _command in (
     threshold.threshold,
     init.init,
     doctor.doctor,
+    status.status,
     stream.run,
     stream.fetch,
     stream.replay,
@@ -39,6 +53,7 @@ for _command in (
 ):
     app.command()(_command)
 app.add_typer(models.app, name="models")
+app.add_typer(dead_letters.app, name="dead-letters")
 
 
 def _show_version(asked: bool) -> None:
@@ -56,12 +71,7 @@ def _elek(
     ] = False,
 ) -> None:
     """Find abuse in Kazakh, Russian, Chinese and English posts."""
-    # Only elek's own log is shown: libraries log the records that they handle.
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    logging.getLogger("elek").handlers = [handler]
-    logging.getLogger("elek").setLevel(logging.INFO)
-    logging.getLogger("uvicorn.error").handlers = [handler]
+    logs.set_up()
 
 
 def main() -> None:
@@ -71,7 +81,11 @@ def main() -> None:
     except Exception as error:
         from elek.core.errors import ElekError
 
-        if not isinstance(error, ElekError | OSError):
+        foreseen = isinstance(error, ElekError | OSError)
+        if logs.are_json():
+            logging.getLogger("elek").error(error if foreseen else "failed", exc_info=not foreseen)
+        elif foreseen:
+            typer.echo(f"elek: {error}", err=True)
+        else:
             raise
-        typer.echo(f"elek: {error}", err=True)
         sys.exit(1)

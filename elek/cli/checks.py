@@ -21,7 +21,7 @@ def run(settings: Settings) -> Iterator[tuple[str, Finding]]:
     """Each part's findings. One that fails keeps no other from being tried."""
     checks = {"model": _model}
     checks |= {"Kafka": _kafka} if settings.kafka else {}
-    checks |= {"Redis": _redis} if settings.redis else {}
+    checks |= {"Redis": redis_findings} if settings.redis else {}
     for part, check in checks.items():
         yield from _attempt(part, partial(check, settings))
     with ExitStack() as stack:
@@ -61,10 +61,9 @@ def _outlets(settings: Settings, store: Store) -> Iterator[tuple[str, Finding]]:
     def check(block: SinkSettings | ActionSettings) -> list[Finding]:
         with ExitStack() as connections:
             open_outlet(block, settings, store, connections)
-        waiting, given_up, error = backlogs.get(block.outlet, outbox.Backlog(0, 0, None))
-        state = f"{waiting} waiting, {given_up} given up" + (f"; {error}" if error else "")
+        backlog = backlogs.get(block.outlet, outbox.Backlog())
         mode = "a dry run; " if getattr(block, "dry_run", False) else ""
-        return [Finding(not (error and waiting), mode + state)]
+        return [Finding(backlog.ok, f"{mode}{backlog}")]
 
     for block in (*settings.sinks, *settings.actions):
         yield from _attempt(block.outlet, partial(check, block))
@@ -85,7 +84,7 @@ def _kafka(settings: Settings) -> list[Finding]:
     ]
 
 
-def _redis(settings: Settings) -> list[Finding]:
+def redis_findings(settings: Settings) -> list[Finding]:
     cache = configured(settings)
     cache.put({"doctor": b"here"})
     if cache.get(["doctor"]) == [b"here"]:
@@ -95,7 +94,7 @@ def _redis(settings: Settings) -> list[Finding]:
 
 def _history(health: Health, silent_hours: float, *, works: bool) -> Finding:
     concern = health.concern(silent_hours)
-    state = concern or ": ".join(filter(None, [health.state, health.detail]))
+    state = concern or health
     gap = f"; its last gap: {health.last_gap}" if health.last_gap else ""
     mended = works and health.state in ("stopped", "unavailable")
     return Finding(concern is None or mended, f"when last run it was {state}{gap}")

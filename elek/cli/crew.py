@@ -3,7 +3,24 @@
 import signal
 import threading
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from elek.core.settings import Settings
+
+
+def start_role() -> "Settings":
+    """The settings, with the log, the checks and the watchdog that every lasting command has."""
+    from elek.cli import logs
+    from elek.core.settings import Settings
+    from elek.workers import monitor
+
+    settings = Settings.load()
+    logs.set_up(as_json=settings.log_format == "json")
+    if settings.monitor_port:
+        monitor.listen(settings, settings.monitor_port)
+    monitor.watch(settings.stall_seconds)
+    return settings
 
 
 def stop_on_signal() -> threading.Event:

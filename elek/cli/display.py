@@ -1,5 +1,6 @@
 """Showing verdicts and alerts to a person. A post's text is only ever shown as text."""
 
+import logging
 import re
 import sys
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from elek.cli import logs
 from elek.core.records import Alert, DeadLetter, Verdict
 from elek.workers.showing import excerpt
 
@@ -22,8 +24,18 @@ out = Console(highlight=False)
 notes = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
+def note(text: str) -> None:
+    """For a person, on standard error, unless that is a collector's."""
+    (logging.getLogger(__name__).info if logs.are_json() else notes.print)(text)
+
+
 def plain(text: str) -> Text:
     return Text(_UNSAFE.sub(" ", text))
+
+
+def show_finding(part: str, ok: bool, text: str) -> None:
+    mark = Text("ok     ", "green") if ok else Text("PROBLEM", "bold red")
+    out.print(mark, plain(f"{part}: {text}"), soft_wrap=True)
 
 
 def verdict_table(*, header: bool) -> Table:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from elek.cli import options
+from elek.cli import logs, options
 
 Ref = Annotated[
     str, typer.Argument(metavar="REF", help="A version, a bundle's folder, or default.")
@@ -28,8 +28,16 @@ def retrain() -> None:
     from elek.trainer.retraining.cycle import run_cycle
 
     settings = Settings.load()
+    logs.set_up(as_json=settings.log_format == "json")
     with Store.open(settings) as store:
         version, promoted, set_aside = run_cycle(settings, store.database)
+    if logs.are_json():
+        log.info(
+            "%s: %s",
+            version.name,
+            "promoted" if promoted else "; ".join(version.refusals) or "waits",
+        )
+        return
     typer.echo(report.markdown(version))
     if set_aside:
         typer.echo(f"{set_aside} labels are set aside for a second look, in the console's History.")
@@ -42,12 +50,11 @@ def retrain() -> None:
 
 def trainer() -> None:
     """Retrain on a schedule, whenever enough new labels have come."""
-    from elek.cli.crew import stop_on_signal
-    from elek.core.settings import Settings
+    from elek.cli.crew import start_role, stop_on_signal
     from elek.core.store import Store
     from elek.trainer.retraining.schedule import keep_retraining
 
-    settings, stop = Settings.load(), stop_on_signal()
+    settings, stop = start_role(), stop_on_signal()
     with Store.open(settings) as store:
         own = settings.trainer
         log.info(

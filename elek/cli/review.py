@@ -31,10 +31,10 @@ def serve(
 ) -> None:
     """Run the review console and the HTTP API."""
     from elek.cli import roles, wiring
-    from elek.core.settings import Settings
+    from elek.cli.crew import start_role
 
     given = {"port": port, "host": host}
-    settings = Settings.load().override(**{k: v for k, v in given.items() if v is not None})
+    settings = start_role().override(**{k: v for k, v in given.items() if v is not None})
     with (
         roles.listening(settings) as listener,
         roles.around_store(settings, deliver=False) as (store, crew),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from elek.cli import display
+from elek.cli import display, logs
 from elek.cli.crew import Crew, stop_on_signal
 from elek.cli.outlets import open_couriers
 from elek.core.authors import Authors
@@ -85,8 +85,9 @@ def watcher(settings: Settings, topics: Sink | None = None) -> Watch:
 
 def record(broker: "Broker", store: Store, model: str | None, crew: Crew) -> None:
     """Alerts, verdicts and labels from their topics into the store."""
+    from elek.core.kafka import RECORDERS
     from elek.models.registry import Registry
-    from elek.workers.consumer import RECORDERS, consume
+    from elek.workers.consumer import consume
     from elek.workers.recorder import Recorder
 
     labels = Registry(broker.settings).find(model).manifest.labels
@@ -105,7 +106,7 @@ def listening(settings: Settings, *, wanted: bool = True) -> Iterator[socket.soc
 
     first = not key_file(settings, "token").exists()
     with server.listening(settings) as listener:
-        if not settings.token and (first or sys.stderr.isatty()):
+        if not (settings.token or logs.are_json()) and (first or sys.stderr.isatty()):
             link = f"{server.address(listener)}/login#key={ServerKeys.of(settings).full}"
             display.notes.print(f"Sign in with the token in this link: {link}")
         yield listener

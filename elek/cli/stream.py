@@ -1,8 +1,12 @@
 """The pipeline in one process (`elek run`), and in its parts."""
 
 import logging
+from typing import Annotated
+
+import typer
 
 from elek.cli import options
+from elek.cli.crew import start_role
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +33,10 @@ def run(
     from elek.cli import display, roles, wiring
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker, KafkaSink
-    from elek.core.settings import Settings
     from elek.producers.files.source import ArchiveSource
     from elek.trainer.retraining.schedule import keep_retraining
 
-    settings = Settings.load().override(**({} if port is None else {"port": port}))
+    settings = start_role().override(**({} if port is None else {"port": port}))
     archives = options.archives(files, text_column, encoding, replay=True, notify=notify)
     sources = [ArchiveSource(archive, rate) for archive in archives]
     if not (sources or settings.sources or settings.kafka):
@@ -63,7 +66,7 @@ def run(
             wiring.work(broker, judge, crew.stop)
         else:
             summary = wiring.run_locally(sources, judge, store, settings, crew.stop)
-            display.notes.print(f"{summary}; stored in {store.database.name}")
+            display.note(f"{summary}; stored in {store.database.name}")
         if listener:
             crew.stop.wait()
 
@@ -74,10 +77,9 @@ def fetch() -> None:
     from elek.cli.crew import stop_on_signal
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker
-    from elek.core.settings import Settings
     from elek.core.store import Store
 
-    settings = Settings.load()
+    settings = start_role()
     if not settings.sources and not any(sink.type == "telegram" for sink in settings.sinks):
         raise SettingsError("no source is configured: add one with `elek init`")
     broker = Broker(settings)
@@ -112,14 +114,22 @@ def replay(
         wiring.publish(sources, broker, store, threading.Event())
 
 
-def worker(model: options.Model = None) -> None:
+def worker(
+    model: options.Model = None,
+    processes: Annotated[
+        int, typer.Option(metavar="N", min=1, max=256, help="Run several, to keep a GPU busy.")
+    ] = 1,
+) -> None:
     """Score posts from Kafka, and publish verdicts and alerts."""
     from elek.cli import wiring
     from elek.cli.crew import Crew, stop_on_signal
+    from elek.cli.processes import run_several
     from elek.core.kafka import Broker
-    from elek.core.settings import Settings
 
-    broker, stop = Broker(Settings.load()), stop_on_signal()
+    if processes > 1:
+        run_several(processes, ["worker", *(["--model", model] if model else [])])
+        return
+    broker, stop = Broker(start_role()), stop_on_signal()
     broker.create_topics()
     with Crew(stop) as crew:
         wiring.work(broker, wiring.load_judge(model, broker.settings, crew=crew), stop)
@@ -132,9 +142,8 @@ def alerts() -> None:
     """
     from elek.cli import roles
     from elek.core.kafka import Broker
-    from elek.core.settings import Settings
 
-    settings = Settings.load()
+    settings = start_role()
     if broker := Broker(settings) if settings.kafka else None:
         broker.create_topics()
     with roles.around_store(settings, deliver=True) as (store, crew):
@@ -149,9 +158,8 @@ def trends() -> None:
     """Watch the verdicts on Kafka for raids, repeat offenders and pasted texts."""
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker
-    from elek.core.settings import Settings
 
-    broker = Broker(Settings.load())
+    broker = Broker(start_role())
     if not broker.settings.trends.enabled:
         raise SettingsError("trends are turned off under [trends]")
 

@@ -17,6 +17,10 @@ _RECIPE_HELP = (
     "combined, bert-lstm, svm-rf, or a paper's, such as bolatbek-bert-lstm or wu-svm-rf. "
     "Changes follow after commas: bolatbek-svm,stem=no,ngrams=2-3."
 )
+_CHECKS_HELP = (
+    "Also try disguises, long posts, calibration, the cascade and the behaviour suite. "
+    "With no data, on the bundled model-written rows."
+)
 
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Instead of the recipe's, 42.")]
@@ -70,6 +74,7 @@ def evaluate(
     *,
     model: options.Model = None,
     output: Output = Path("elek-report"),
+    checks: Annotated[bool, typer.Option("--checks", help=_CHECKS_HELP)] = False,
     corpora: labelled.Corpora = None,
     corpus: labelled.CorpusName = None,
     label_columns: labelled.LabelColumns = None,
@@ -81,11 +86,16 @@ def evaluate(
 ) -> None:
     """Measure a model on every row of labelled files, or on the test side of split data."""
     columns = label_columns, harmless, split_column, annotator_columns, text_column
-    rows = Source(files, corpora, corpus, *columns, encoding).read()
+    if checks and not (files or corpora or corpus):
+        from elek.trainer import suite
+
+        rows = suite.corpus()
+    else:
+        rows = Source(files, corpora, corpus, *columns, encoding).read()
 
     from elek.trainer.experiment import measure
 
-    _show(measure(model, rows, output), output)
+    _show(measure(model, rows, output, checked=checks), output)
 
 
 def compare(

@@ -28,6 +28,9 @@ class Health(BaseModel):
     silent: bool = False
     """Whether it had then given no post for too long."""
 
+    def __str__(self) -> str:
+        return f"{self.state}: {self.detail}" if self.detail else self.state
+
     def concern(self, silent_hours: float) -> str | None:
         """What a person should know, if anything."""
         failing = self.state == "failing" and now() - self.since > _FAILING_FOR_LONG

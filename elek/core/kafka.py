@@ -5,7 +5,7 @@ import ssl
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import KafkaError, TopicAlreadyExistsError
@@ -23,6 +23,19 @@ _TOPICS: dict[type[Record], str] = {
 }
 _RETENTION_MS = 7 * 24 * 3600 * 1000
 _DELIVERY_SECONDS = 45
+
+
+class Group(NamedTuple):
+    """A consumer group, and the records whose topics it reads."""
+
+    name: str
+    kinds: tuple[type[Record], ...]
+
+
+WORKERS = Group("workers", (Post,))
+RECORDERS = Group("alerts", (Alert, Label, Verdict))
+TRENDS = Group("trends", (Verdict,))
+REPLAYERS = Group("replays", (DeadLetter,))
 
 
 class _FirstComplaint(logging.Handler):

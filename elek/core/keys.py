@@ -1,8 +1,10 @@
 """Secrets that elek makes for itself when the settings give none."""
 
 import hmac
+import ipaddress
 import os
 import secrets
+import socket
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from elek.core.settings import Settings
 
 _Name = Literal["author_key", "token"]
 _FILES = {"author_key": "author.key", "token": "token"}
+_SHORTEST_PUBLIC_KEY = 16
 
 
 def key_file(settings: Settings, name: _Name) -> Path:
@@ -48,6 +51,10 @@ def _make(path: Path) -> None:
         os.link(file.name, path)
 
 
+def matches(given: str, key: str) -> bool:
+    return hmac.compare_digest(given.strip().encode(errors="replace"), key.encode())
+
+
 class ServerKeys(NamedTuple):
     full: str
     """Opens the console, labels and scores."""
@@ -66,3 +73,10 @@ class ServerKeys(NamedTuple):
         if scoring == full:
             raise SettingsError("score_token is the same as token, and so would open the console")
         return cls(full, scoring or f"score-{derived(b'scoring')[:40]}", derived(b"cookies"))
+
+    def check_for(self, listener: socket.socket) -> None:
+        public = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+        if public and min(len(self.full), len(self.scoring)) < _SHORTEST_PUBLIC_KEY:
+            raise SettingsError(
+                f"beyond loopback, a token must have {_SHORTEST_PUBLIC_KEY} characters or more"
+            )

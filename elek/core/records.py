@@ -260,6 +260,16 @@ class DeadLetter(_Record):
         record = base64.b64encode(content).decode() if content and fits else None
         return cls(reason=reason, origin=origin, record=record)
 
+    def mended(self) -> Post | Label | None:
+        """What it holds, if that can be read now and is worth another try."""
+        topic = self.origin.partition(" ")[0].rpartition(".")[2].removesuffix("s")
+        kinds: dict[str, type[Post | Label]] = {"post": Post, "label": Label}
+        try:
+            found = kinds[topic].parse(parse_object(base64.b64decode(self.record or "")))
+        except (KeyError, ValueError, InputError):
+            return None
+        return None if isinstance(found, Post) and refusal(found.text) else found
+
     @property
     def key(self) -> bytes:
         return self.origin.encode()

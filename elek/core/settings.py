@@ -34,6 +34,14 @@ def settings_file() -> Path:
     return Path(os.environ.get("ELEK_CONFIG") or "elek.toml")
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    from joblib import cpu_count
+
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdigit() and int(limit) else int(cpu_count())
+
+
 class TrainerSettings(Block):
     enabled: bool = True
     """Whether `elek run` retrains."""
@@ -73,6 +81,11 @@ class Settings(BaseSettings):
     port: int | None = Field(default=None, ge=0, le=65_535)
     sample_rate: float = Field(default=0.01, ge=0, le=1)
     sample_unsure: bool = True
+
+    log_format: Literal["text", "json"] = "text"
+    monitor_host: str = "127.0.0.1"
+    monitor_port: int | None = Field(default=None, ge=1, le=65_535)
+    stall_seconds: float = Field(default=900, ge=1)
 
     model: str | None = None
     registry: Path | None = None

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from tokenizers import Tokenizer
 
-from elek.core.settings import Device, Precision
+from elek.core.settings import Device, Precision, cores
 from elek.models.bert_lstm import paths
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import token_batches
@@ -30,13 +30,6 @@ _PROBE_TOLERANCE = 0.05
 log = logging.getLogger(__name__)
 
 
-def _cores() -> int:
-    from joblib import cpu_count
-
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdigit() and int(limit) else int(cpu_count())
-
-
 class BertLstm:
     """Normalised windows to logits. The caller's thread tokenises while others run the network."""
 
@@ -53,7 +46,7 @@ class BertLstm:
         self._tokenizer = tokenizer
         self._labels = labels
         self._device = paths.device_for(device)
-        self._threads = _GPU_THREADS if self._device == "cuda" else threads or _cores()
+        self._threads = _GPU_THREADS if self._device == "cuda" else threads or cores()
         self._pools: dict[int, ThreadPoolExecutor] = {}
         self._making_pool = threading.Lock()
         self.path = self._choose(arrays, precision)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from elek.core import metrics
 from elek.core.health import now
 from elek.core.seams import Cursors
 from elek.producers.live.reactions import WaitError
@@ -45,6 +46,7 @@ class Budget:
         end = self._reset(now())
         period, _, spent = (self._saved.cursor(self._name) or "").partition(" ")
         unspent = self._limit - (int(spent) if period == end.isoformat() else 0)
+        metrics.QUOTA_LEFT.labels(self._name.removeprefix("budget:")).set(unspent / self._limit)
         return unspent, end.timestamp() - now().timestamp()
 
     def spend(self, cost: int) -> None:

@@ -15,6 +15,7 @@ from tenacity import (
     wait_random,
 )
 
+from elek.core import metrics, vitals
 from elek.core.authors import Authors
 from elek.core.errors import BrokerError, StoreError
 from elek.core.health import Health, State, now
@@ -114,6 +115,7 @@ class Follower:
         health.state, health.detail = state, detail
         concern = health.concern(self._feed.silent_hours)
         health.polled, health.silent = now(), state == "ok" and concern is not None
+        metrics.SOURCE_HEALTHY.labels(health.source).set(concern is None)
         if concern and time.monotonic() - self._reminded >= _REMIND_EVERY:
             log.warning("%s: %s", health.source, concern)
             self._reminded = time.monotonic()
@@ -155,8 +157,9 @@ def follow(followers: Sequence[Follower], stop: threading.Event) -> None:
     threads = [threading.Thread(target=run, args=(each,), daemon=True) for each in followers]
     for thread in threads:
         thread.start()
-    while any(thread.is_alive() for thread in threads) and not stop.wait(0.2):
-        pass
+    with vitals.pulse("sources") as pulse:
+        while any(thread.is_alive() for thread in threads) and not stop.wait(0.2):
+            pulse.beat(ready=any(each.health.state in ("ok", "waiting") for each in followers))
     deadline = time.monotonic() + _GRACE
     for thread in threads:
         thread.join(max(deadline - time.monotonic(), 0))

@@ -14,6 +14,7 @@ from elek.core.errors import InputError
 from elek.models.labels import Labels
 from elek.trainer.corpora import opinions, readers
 from elek.trainer.dataset import Row
+from elek.trainer.feeds import IDENTITY_CHECK
 
 LABELS = Labels(categories=readers.CATEGORIES)
 LANGUAGES = ("kk", "ru", "zh", "en")
@@ -96,14 +97,24 @@ def written() -> list[Row]:
     ]
 
 
+def identity_check() -> list[Row]:
+    """Harmless model-written sentences that name an identity, for measuring false alarms."""
+    return [
+        replace(row, corpus=row.language + IDENTITY_CHECK)
+        for row in readers.identity_check(EXAMPLES / "identity-check.tsv")
+    ]
+
+
 def read(folder: Path) -> list[Row]:
     """Every row of the public corpora and of the project's own examples."""
     parts = {name: read_one(name, folder) for name in sources()}
     parts |= {name: opinions.advised(parts[name]) for name in opinions.CORPORA}
-    for language in LANGUAGES:
-        parts[f"{language}_identity_check"] = readers.identity_check(
-            EXAMPLES / "identity-check.tsv", language
-        )
-    return [
-        replace(row, corpus=name, language=name[:2]) for name, rows in parts.items() for row in rows
-    ] + written()
+    return (
+        [
+            replace(row, corpus=name, language=name[:2])
+            for name, rows in parts.items()
+            for row in rows
+        ]
+        + identity_check()
+        + written()
+    )

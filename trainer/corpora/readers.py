@@ -212,6 +212,5 @@ def written(path: Path) -> Iterator[Row]:
         yield Row(text, known, train_or_dev(text), 1.8)
 
 
-def identity_check(path: Path, language: str) -> Iterator[Row]:
-    """Harmless model-written sentences that name an identity, for measuring false alarms."""
-    return (Row(text, HARMLESS, "test") for text, of in _own_table(path) if of == language)
+def identity_check(path: Path) -> Iterator[Row]:
+    return (Row(text, HARMLESS, "test", language=language) for text, language in _own_table(path))

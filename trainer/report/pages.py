@@ -12,6 +12,7 @@ from elek.core.estimates import Estimate
 from elek.models.bundle import Bundle
 from elek.trainer import metrics
 from elek.trainer.audit import Audit, Audited
+from elek.trainer.checks import Checks
 from elek.trainer.dataset import Corpus
 from elek.trainer.evaluate import Figures, Report
 from elek.trainer.journal import Journal
@@ -41,6 +42,7 @@ class Metrics(Summary):
     languages: dict[str, Summary]
     confusion: dict[str, dict[str, int]]
     corpora: dict[str, Figures]
+    checks: Checks | None = None
     audit: Audit
     training: Journal | None
 
@@ -111,6 +113,7 @@ def write(
         "model.html.jinja",
         metrics=measured,
         corpora=tables.by_corpus(report),
+        checks=tables.of_checks(report.checks) if report.checks else [],
         curves=plots.curves(drawn if scored.single_label else scored.categories | drawn),
         learning=plots.learning(journal) if journal else {},
         distributions=plots.distributions(corpus),

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 
+from elek.core import metrics, vitals
 from elek.core.errors import ElekError
 from elek.core.settings import Settings
 from elek.core.store import Database, aside
@@ -24,14 +25,18 @@ log = logging.getLogger(__name__)
 def keep_retraining(settings: Settings, database: Database, stop: threading.Event) -> None:
     """Until `stop`. A cycle that fails is logged, and waited out like any other."""
     every, tried = settings.trainer.every_hours * 3600, 0.0
-    while not stop.is_set():
-        try:
-            if time.time() - tried >= every and _is_due(settings, database):
-                _run_child(stop)
-                tried = time.time()
-        except ElekError as error:
-            log.warning("the trainer waits: %s", error)
-        stop.wait(min(_LOOK_EVERY, every))
+    with vitals.pulse("trainer") as pulse:
+        while not stop.is_set():
+            try:
+                due = time.time() - tried >= every and _is_due(settings, database)
+                pulse.beat()
+                if due:
+                    _run_child(stop, pulse)
+                    tried = time.time()
+            except ElekError as error:
+                log.warning("the trainer waits: %s", error)
+                pulse.beat(ready=False)
+            stop.wait(min(_LOOK_EVERY, every, settings.stall_seconds / 2))
 
 
 def _is_due(settings: Settings, database: Database) -> bool:
@@ -43,15 +48,17 @@ def _is_due(settings: Settings, database: Database) -> bool:
     )
 
 
-def _run_child(stop: threading.Event) -> None:
+def _run_child(stop: threading.Event, pulse: vitals.Pulse) -> None:
     # Standard output is the alerts'. -P keeps a folder named elek from standing in for the package.
     command = [sys.executable, "-P", "-m", "elek", "retrain"]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) as child:
         os.setpriority(os.PRIO_PROCESS, child.pid, _LOWEST_PRIORITY)
         log.info("retraining, in process %d", child.pid)
         while child.poll() is None:
+            pulse.beat()
             if stop.wait(0.2):
                 child.kill()
                 return
+    metrics.RETRAININGS.labels("failed" if child.returncode else "finished").inc()
     if child.returncode < 0:
         log.error("retraining was killed by signal %d; is there enough memory?", -child.returncode)

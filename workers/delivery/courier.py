@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
+from elek.core import metrics, vitals
 from elek.core.errors import DeliveryError, StoreError
 from elek.core.store.outbox import Delivery, Outbox
 
@@ -58,8 +59,12 @@ class Courier:
         outbox, rest = self._outbox, None
         try:
             with outbox.database.alone(outbox.outlet) as ours:
-                for parcel in self._outlet.pack(due) if ours and (due := outbox.due()) else ():
-                    rest = self._send(parcel)
+                due = outbox.due() if ours else []
+                metrics.WAITING.labels(outbox.outlet).set(outbox.waiting() if ours else 0)
+                for parcel in self._outlet.pack(due) if due else ():
+                    # It rests for long between parcels, so only sending can be seen to stall.
+                    with vitals.busy(outbox.outlet):
+                        rest = self._send(parcel)
                     if rest or stop.is_set():
                         break
         except StoreError as error:
@@ -70,15 +75,21 @@ class Courier:
         try:
             parcel.send()
         except DeliveryError as error:
-            if self._outbox.failed(parcel.deliveries, error):
+            again = self._outbox.failed(parcel.deliveries, error)
+            self._count(parcel, "failed" if again else "given_up")
+            if again:
                 return max(self._failed(f"{error}; trying again"), error.pause)
             log.error("%s: %s; given up", self._outbox.outlet, error)
             return 0
         self._outbox.done(parcel.deliveries)
+        self._count(parcel, "done")
         if self._failures:
             log.info("%s works again", self._outbox.outlet)
         self._failures = 0
         return parcel.rest
+
+    def _count(self, parcel: Parcel, outcome: str) -> None:
+        metrics.DELIVERIES.labels(self._outbox.outlet, outcome).inc(len(parcel.deliveries))
 
     def _failed(self, reason: str) -> float:
         self._failures += 1

@@ -10,19 +10,22 @@ import asyncio
 import logging
 import os
 import tempfile
+import threading
 import time
 from collections.abc import AsyncIterable
 from typing import Any
 
 import faust
 
-from elek.core.errors import InputError
-from elek.core.kafka import Broker, KafkaSink
+from elek.core import metrics, topics, vitals
+from elek.core.errors import BrokerError, InputError
+from elek.core.kafka import TRENDS, Broker, KafkaSink
 from elek.core.records import Alert, Verdict, parse_object
 from elek.workers.trends.detector import Detector
 from elek.workers.trends.windows import KEPT_FOR, Draft, State, Window
 
 _SWEEP_SECONDS = 600
+_LOOK_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +43,12 @@ def _credentials(broker: Broker) -> Any:
 
 
 class _Trends:
-    def __init__(self, broker: Broker, sink: KafkaSink, folder: str) -> None:
+    def __init__(self, broker: Broker, sink: KafkaSink, folder: str, pulse: vitals.Pulse) -> None:
+        self._broker, self._pulse, self._handled = broker, pulse, 0
         self._settings, self._sink = broker.settings.trends, sink
         partitions, copies = broker.layout(Verdict)
         self.app = faust.App(
-            broker.name("trends"),
+            broker.name(TRENDS.name),
             broker=[f"kafka://{address}" for address in broker.options["bootstrap_servers"]],
             broker_credentials=_credentials(broker),
             broker_session_timeout=10,
@@ -71,6 +75,25 @@ class _Trends:
         verdicts = self.app.topic(broker.topic(Verdict), key_type=bytes, value_serializer="raw")
         self.app.agent(verdicts, name="detect")(self._detect)
         self.app.timer(_SWEEP_SECONDS, name="sweep")(self._sweep)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        """Faust can stop reading and not say so. This beats unless verdicts wait in vain."""
+        while True:
+            handled = self._handled
+            time.sleep(_LOOK_SECONDS)
+            try:
+                behind, members = topics.lag(self._broker, TRENDS)
+            except BrokerError:
+                self._pulse.beat(ready=False)
+                continue
+            metrics.LAG.labels(TRENDS.name).set(behind)
+            if (
+                not behind
+                or self._handled > handled
+                or (members and not self.app.consumer.assignment())
+            ):
+                self._pulse.beat(ready=bool(members))
 
     def _place(self, window: Window) -> tuple[Any, Any]:
         return self._tables[window.size], (window.key, (window.start, window.start + window.size))
@@ -85,6 +108,7 @@ class _Trends:
         async for event in events:
             try:
                 await self._handle(event.message)
+                self._handled += 1
             except Exception as error:
                 # Raising would acknowledge the event, and so would an orderly stop.
                 log.error("stopping, so that no verdict is passed over: %s", error)
@@ -118,11 +142,15 @@ def run(broker: Broker) -> None:
     """Until a signal. Faust takes the main thread, and ends the process itself."""
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
     # Faust insists on a folder, though tables in memory write nothing there.
-    with KafkaSink(broker) as sink, tempfile.TemporaryDirectory() as folder:
+    with (
+        KafkaSink(broker) as sink,
+        tempfile.TemporaryDirectory() as folder,
+        vitals.pulse(TRENDS.name) as pulse,
+    ):
         log.info("watching %s", broker.topic(Verdict))
         logging.getLogger("elek").propagate = False
         worker = faust.Worker(
-            _Trends(broker, sink, folder).app,
+            _Trends(broker, sink, folder, pulse).app,
             loop=loop,
             loglevel="error",
             quiet=True,

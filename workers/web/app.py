@@ -3,13 +3,14 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
 from elek.core.records import digest
+from elek.workers import monitor
 from elek.workers.web import (
     models,
     moderations,
@@ -53,9 +54,13 @@ def create_app(backend: Backend) -> FastAPI:
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
-    @app.get("/healthz", include_in_schema=False)
-    async def health() -> dict[str, bool]:
-        return {"ok": True}
+    def watched(request: Request) -> Response:
+        given = request.headers.get("authorization", "")
+        status, body, kind = monitor.answer(request.url.path, given, backend.keys)
+        return Response(body, status, media_type=kind)
+
+    for path in monitor.PATHS:
+        app.get(path, include_in_schema=False)(watched)
 
     document = app.openapi()
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

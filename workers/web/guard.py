@@ -1,12 +1,10 @@
 """What stands before every route: keys, the count of open requests, and headers for browsers."""
 
-import hmac
-
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from elek.core.keys import ServerKeys
+from elek.core.keys import ServerKeys, matches
 from elek.workers.web.problems import OverloadedError, RefusedError, response_for
 
 MOST_OPEN_REQUESTS = 512
@@ -24,10 +22,6 @@ _HEADERS = [
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-store"),
 ]
-
-
-def matches(given: str, key: str) -> bool:
-    return hmac.compare_digest(given.strip().encode(errors="replace"), key.encode())
 
 
 class Guard:

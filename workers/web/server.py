@@ -1,6 +1,5 @@
 """Listening."""
 
-import ipaddress
 import socket
 import threading
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from elek.core import vitals
 from elek.core.errors import SettingsError
 from elek.core.keys import ServerKeys
 from elek.core.settings import Settings
@@ -15,7 +15,6 @@ from elek.workers.web.app import create_app
 from elek.workers.web.backend import Backend
 
 _PORT = 8000
-_SHORTEST_PUBLIC_KEY = 16
 _GRACE = 30
 
 
@@ -30,12 +29,7 @@ def listening(settings: Settings) -> Iterator[socket.socket]:
         cause = (error.strerror or "").partition(" (while")[0]
         raise SettingsError(f"cannot listen on {host} port {port}: {cause}") from None
     with listener:
-        keys = ServerKeys.of(settings)
-        public = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-        if public and min(len(keys.full), len(keys.scoring)) < _SHORTEST_PUBLIC_KEY:
-            raise SettingsError(
-                f"beyond loopback, a token must have {_SHORTEST_PUBLIC_KEY} characters or more"
-            )
+        ServerKeys.of(settings).check_for(listener)
         yield listener
 
 
@@ -64,7 +58,9 @@ def serve(backend: Backend, listener: socket.socket, stop: threading.Event) -> N
     )
 
     def end() -> None:
-        stop.wait()
+        with vitals.pulse("server") as pulse:
+            while not stop.wait(0.2):
+                pulse.beat(ready=server.started)
         server.should_exit = True
 
     threading.Thread(target=end, daemon=True).start()

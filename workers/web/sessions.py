@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Depends, Form, HTTPException, Request
 from fastapi.responses import RedirectResponse, Response
 
+from elek.core.keys import matches
 from elek.core.store import queue
 from elek.workers.web.backend import Back
-from elek.workers.web.guard import matches
 from elek.workers.web.pages import render
 
 router = APIRouter(include_in_schema=False)

@@ -31,9 +31,17 @@ class Delivery(NamedTuple):
 
 
 class Backlog(NamedTuple):
-    waiting: int
-    given_up: int
-    error: str | None
+    waiting: int = 0
+    given_up: int = 0
+    error: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not (self.error and self.waiting)
+
+    def __str__(self) -> str:
+        counts = f"{self.waiting} waiting, {self.given_up} given up"
+        return f"{counts}; {self.error}" if self.error else counts
 
 
 def add(connection: sa.Connection, new: Sequence[tuple[str, str, str | None]]) -> None:
@@ -76,6 +84,11 @@ class Outbox:
         with self.database.reading() as connection:
             found = connection.execute(finding).all()
         return [Delivery(n, id_, Alert.model_validate(a), *rest) for n, id_, a, *rest in found]
+
+    def waiting(self) -> int:
+        counting = sa.select(sa.func.count(DELIVERIES.c.due)).filter_by(outlet=self.outlet)
+        with self.database.reading() as connection:
+            return connection.execute(counting).scalar_one()
 
     def _change(self, deliveries: Sequence[Delivery], statement: sa.Update | sa.Delete) -> None:
         numbers = [each.number for each in deliveries]

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -103,6 +103,12 @@ class Store:
             if added.unknown:
                 connection.rollback()
         return added
+
+    def dead_letters(self) -> Iterator[DeadLetter]:
+        """Oldest first."""
+        finding = sa.select(DEAD_LETTERS.c.record).order_by(DEAD_LETTERS.c.stored_at)
+        with self.database.reading() as connection:
+            yield from map(DeadLetter.model_validate, connection.scalars(finding))
 
     def cursor(self, source: str) -> str | None:
         return self._get(CURSORS.c.cursor, source)
