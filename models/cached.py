@@ -1,15 +1,19 @@
 """Readings through a cache. The cache only saves time: whatever it lacks or garbles is scored."""
 
 import hashlib
-import json
 import zlib
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from pydantic_core import from_json, to_json
 
 from elek.core import metrics
 from elek.core.seams import Cache
 from elek.models.ensemble import Reading
 
 Read = Callable[[Sequence[str]], list[Reading]]
+
+_REMEMBERED, _SHORT = 1 << 15, 300
 
 
 class CachedReader:
@@ -43,9 +47,15 @@ def _seal(key: str, body: bytes) -> bytes:
 
 
 def _pack(key: str, reading: Reading) -> bytes:
-    body = json.dumps(reading, separators=(",", ":")).encode()
+    body = to_json(tuple(reading))
     return _seal(key, body) + body
 
 
 def _unpack(key: str, value: bytes) -> Reading | None:
-    return Reading(*json.loads(value[4:])) if value[:4] == _seal(key, value[4:]) else None
+    return Reading(*from_json(value[4:])) if value[:4] == _seal(key, value[4:]) else None
+
+
+def remembering(work: Callable[[str], str]) -> Callable[[str], str]:
+    """For the latest short texts. Once a reading is cached, such work is all that is left."""
+    kept = lru_cache(_REMEMBERED)(work)
+    return lambda text: kept(text) if len(text) <= _SHORT else work(text)

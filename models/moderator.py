@@ -12,7 +12,7 @@ from elek.core.records import Post, Span, Verdict, digest, numbered, refusal
 from elek.core.seams import Cache
 from elek.core.settings import Settings
 from elek.models.bundle import Bundle
-from elek.models.cached import CachedReader, Read
+from elek.models.cached import CachedReader, Read, remembering
 from elek.models.ensemble import Ensemble, Reading
 from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
@@ -44,6 +44,9 @@ class Moderator:
         scope = f"{bundle.checksum} {ensemble.gate}"
         self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
         self._read: Read = self._cached or ensemble.read
+        self._prepare, self._detect = (
+            remembering(work) if cache else work for work in (self._preparation.apply, detect)
+        )
 
     @classmethod
     def load(
@@ -91,7 +94,7 @@ class Moderator:
 
     def _by_model(self, batch: Sequence[Post | Verdict], policy: Policy) -> Iterator[Verdict]:
         given = (item.text for item in batch if isinstance(item, Post))
-        normalised = {text: self._preparation.apply(text) for text in given if not refusal(text)}
+        normalised = {text: self._prepare(text) for text in given if not refusal(text)}
         distinct = list(dict.fromkeys(normalised.values()))
         readings = dict(zip(distinct, self._read_each(distinct), strict=True))
         for item in batch:
@@ -128,7 +131,7 @@ class Moderator:
         if isinstance(reading, str):
             return Verdict.of(post, model=self.version, error=reading)
         categories = dict(zip(self.policy.labels.categories, reading.categories, strict=True))
-        language = detect(post.text)
+        language = self._detect(post.text)
         flagged, label = policy.decide(reading.score, categories, post.channel, language)
         return Verdict.of(
             post,

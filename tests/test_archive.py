@@ -131,3 +131,10 @@ def test_a_cursor_resumes_an_unchanged_file_and_restarts_a_changed_one(tmp_path)
     assert list(source.pages(second.cursor)) == []
     path.write_text("text\nother\n")
     assert [len(page.items) for page in source.pages(second.cursor)] == [1]
+
+
+def test_thousands_of_digits_are_a_text_in_a_string_and_an_error_outside_one(read):
+    digits = "1234567890" * 500
+    assert texts(read(f'[\n{{"text": "{digits}"}}]', "a.json")) == [("1", digits)]
+    with pytest.raises(ElekError, match="not valid JSON after item 0"):
+        read(f'[\n{{"text": "a", "n": {digits}}}]', "a.json")

@@ -25,6 +25,9 @@ NEUTRAL = "neutral"
 OFFENSIVE = "offensive"
 # In base64 this still fits into a Kafka message of the default size.
 _LARGEST_KEPT = 700_000
+# Made once: with any option, `json` would make its own for each call.
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+_lenient = json.JSONDecoder(strict=False).decode
 
 
 def _as_text(value: object) -> object:
@@ -85,7 +88,7 @@ class _AboutPost(_Record):
     @property
     def key(self) -> bytes:
         """The same for every version of one post, and for its verdicts and alerts."""
-        return json.dumps([self.source, self.channel, self.id], separators=(",", ":")).encode()
+        return _compact([self.source, self.channel, self.id]).encode()
 
 
 class Post(_AboutPost):
@@ -108,7 +111,9 @@ def parse_object(content: bytes | str | None) -> dict[str, Any]:
     if content is None:
         raise InputError("the record has no value")
     try:
-        fields = json.loads(content, strict=False)
+        if isinstance(content, bytes):
+            content = content.decode(json.detect_encoding(content), "surrogatepass")
+        fields = _lenient(content)
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text") from None
     except RecursionError:

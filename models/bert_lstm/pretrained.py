@@ -20,7 +20,7 @@ _FAMILY = ("bert", "distilbert", "electra", *_ROBERTAS)
 _PREFIX = re.compile(r"^(?:bert|distilbert|electra|roberta)\.")
 
 # Our name for a part of a layer, then BERT's and DistilBERT's. Several names are stacked.
-_PARTS = {
+PARTS = {
     "qkv": (
         ("attention.self.query", "attention.self.key", "attention.self.value"),
         ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
@@ -93,7 +93,7 @@ class Pretrained:
         for role in ("weight", "bias"):
             state[f"input_norm.{role}"] = tensors[f"embeddings.LayerNorm.{role}"]
             for layer in range(layers):
-                for ours, theirs in _PARTS.items():
+                for ours, theirs in PARTS.items():
                     parts = [tensors[f"{stem}.{layer}.{part}.{role}"] for part in theirs[distilled]]
                     state[f"layers.{layer}.{ours}.{role}"] = torch.cat(parts)
 

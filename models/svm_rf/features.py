@@ -49,11 +49,11 @@ class Grams(NamedTuple):
         else:
             points, lengths = code_points(f" {'  '.join(texts)} "), [len(t) + 2 for t in texts]
         wide = 1 << 32 if self.words else FIRST_WIDE
-        return Sparse(*_count(points, np.cumsum([0, *lengths]), wide, *self[1:]))
+        return Sparse(*count(points, np.cumsum([0, *lengths]), wide, *self[1:]))
 
 
 @kernel
-def _count(
+def count(
     points: NDArray[np.uint32],
     texts: NDArray[np.int64],
     wide: int,

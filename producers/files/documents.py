@@ -21,6 +21,9 @@ _CHUNK = 1 << 16
 # Telegram Desktop writes control characters as \xNN, and once wrote a path with no quotes.
 _ESCAPE = re.compile(r"\\(?:\\|x([0-9a-fA-F]{2}))")
 _BARE_PATH = re.compile(r'^( *"document_id": )[^"\s].*?(,?)\r?$', re.MULTILINE)
+# An integer too long for Python crashes ijson. An escape is the same digit in a string, and an
+# error outside one.
+_THOUSANDTH_DIGIT = re.compile(r"([0-9]{999})([0-9])")
 
 _Events = Iterator[tuple[str, Any]]
 
@@ -65,6 +68,7 @@ class _Mended:
         if reason := undecodable(chunk):
             raise InputError(reason)
         chunk = _ESCAPE.sub(lambda match: f"\\u00{match[1]}" if match[1] else match[0], chunk)
+        chunk = _THOUSANDTH_DIGIT.sub(r"\1\\u003\2", chunk)
         return (_BARE_PATH.sub(r"\1null\2", chunk) if '"document_id"' in chunk else chunk).encode()
 
 

@@ -7,7 +7,6 @@ import random
 import signal
 import threading
 import time
-from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def post(number):
     if number % 1000 == 499:
         return f"{toy.CLEAN} {POISON}", "error"
     if number % 20_000 == 999:
-        return "tea " * 30_000, "error"
+        return "tea " * 30_000, "too long"
     rude = number % 25 == 0
     return toy.sentence(chance, *["zorblat"] * 3 * rude), "flag" if rude else "clean"
 
@@ -108,7 +107,7 @@ class Campaign:
             with (self.folder / "posts.jsonl").open("wb") as file:
                 for number in range(self.posts):
                     file.writelines(line + b"\n" for line in self._records(number) if line)
-            rate = self.posts / (2 * self.outage + 30)
+            rate = self.posts / (3 * self.outage + 30)
             self.start("run", "run", "posts.jsonl", "--notify", "--rate", str(rate))
         self._wait("the first verdict", lambda: 0 if self._stored() else 1)
 
@@ -194,7 +193,14 @@ class Campaign:
     def _count(self):
         expected = {str(number): post(number)[1] for number in range(self.posts)}
         flagged = {name for name, fate in expected.items() if fate == "flag"}
-        self._wait("verdicts", lambda: self.posts - self._stored())
+        errors = sum(fate not in ("flag", "clean") for fate in expected.values())
+        # A file's row that is too long never becomes a post, and has only its dead letter.
+        expected = {
+            name: fate.replace("too long", "error")
+            for name, fate in expected.items()
+            if self._with_broker or fate != "too long"
+        }
+        self._wait("verdicts", lambda: len(expected) - self._stored())
         if self._with_broker:
             for group in (kafka.WORKERS, kafka.RECORDERS, kafka.TRENDS):
                 self._wait(group.name, lambda group=group: self.lag(group))
@@ -222,7 +228,7 @@ class Campaign:
             for n in range(self.posts)
             for value in self._records(n)[:-1]
         )
-        due += Counter(expected.values())["error"]
+        due += errors
         return {
             "posts with no verdict": len(expected.keys() - fates.keys()),
             "wrong verdicts": sum(fates.get(name, fate) != fate for name, fate in expected.items()),

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import random
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -26,9 +28,14 @@ def missing():
     return lacking and f"install {', '.join(lacking)} (apt install default-jre maven redis-server)"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def free_port(run=1):
+    """The first of `run` in a row. They are below those that the system hands to clients."""
+    while True:
+        first = random.SystemRandom().randrange(10_000, 32_000)
+        with suppress(OSError):
+            for port in range(first, first + run):
+                socket.create_server(("127.0.0.1", port)).close()
+            return first
 
 
 def _jars():
