@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := models producers trainer workers
 
-.PHONY: demo install lint test faults services services-stop benchmark lock schemas
+.PHONY: demo install lint test faults services services-stop benchmark lock docs schemas
 
 demo: install
 	@$(BIN)/elek demo
@@ -27,8 +27,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Many tests wait for servers, so three at a time suit two cores.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 faults: install
 	$(BIN)/python -m tests.faults
@@ -46,10 +47,16 @@ services-stop: install
 # CORPORA is the folder of the public corpora; those that it lacks are downloaded.
 CORPORA ?= corpora
 benchmark: install
-	$(BIN)/python benchmarks/fast_path.py $(CORPORA)
+	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --quiet \
+		--editable '.[benchmark]'
+	$(BIN)/python -m benchmarks.speed $(CORPORA)
+	$(BIN)/python benchmarks/english.py $(CORPORA)
 	$(BIN)/python benchmarks/files.py $(CORPORA)
 	$(BIN)/python benchmarks/spans.py $(CORPORA)
 	$(BIN)/python benchmarks/learning.py $(CORPORA)
+
+docs: install
+	$(BIN)/python docs/generated/write.py
 
 schemas: install
 	$(BIN)/python docs/schemas/write.py

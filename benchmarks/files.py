@@ -1,15 +1,13 @@
-"""How fast archives are read, and how much memory `elek score` takes as they grow.
+"""How fast archives are read.
 
     python benchmarks/files.py CORPORA
 
-The rows are the first four words of positive Kazakh reviews, as short as chat lines. Each is made
-distinct by a number, so that no cache helps.
+The rows are the first four words of positive Kazakh reviews, as short as chat lines.
 """
 
 import csv
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,7 +23,6 @@ from elek.producers.files.opening import zstd
 from elek.trainer.corpora import catalogue
 
 READ_ROWS = 200_000
-SCORED_ROWS = (100_000, 1_000_000)
 
 
 def rows(texts: list[str], count: int) -> Iterator[dict[str, str]]:
@@ -51,20 +48,7 @@ def write(path: Path, content: Iterator[dict[str, str]]) -> Path:
 
 def main(corpora: Path, folder: Path) -> None:
     texts = [row.text for row in catalogue.read_one("kk_kazsandra", corpora) if row.split == "test"]
-    # First, while this process is small: a child's peak memory starts from its parent's.
-    print("| `elek score in.jsonl.zst -o out.parquet` | Rows a second | Peak memory |")
-    print("|---|---|---|")
-    for count in SCORED_ROWS:
-        source = write(folder / "in.jsonl.zst", rows(texts, count))
-        command = [sys.executable, "-m", "elek", "score", source, "-o", folder / f"{count}.parquet"]
-        started = time.perf_counter()
-        scoring = subprocess.Popen(command)
-        _, status, usage = os.wait4(scoring.pid, 0)
-        assert status == 0
-        speed = count / (time.perf_counter() - started)
-        print(f"| {count:,} rows | {speed:,.0f} | {usage.ru_maxrss / 1024:,.0f} MB |", flush=True)
-
-    print("\n| Reading alone | Rows a second |\n|---|---|")
+    print("| Reading alone | Rows a second |\n|---|---|")
     for suffix in ("csv", "jsonl", "jsonl.zst", "parquet"):
         archive = Archive(write(folder / f"read.{suffix}", rows(texts, READ_ROWS)))
         started = time.perf_counter()

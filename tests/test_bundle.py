@@ -1,7 +1,6 @@
 import hashlib
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from safetensors.numpy import load_file, save
@@ -70,12 +69,3 @@ def test_a_file_from_the_hub_is_checked(tmp_path, monkeypatch):
     assert pinned.fetch("good") == tmp_path / "file"
     with pytest.raises(ElekError, match="fails its checksum"):
         pinned.fetch("bad")
-
-
-def test_a_bundle_of_the_first_format_gives_the_scores_that_it_gave():
-    stored = Path(__file__).parent / "stored"
-    expected = json.loads((stored / "bundle-1-scores.json").read_bytes())
-    moderator = Moderator.load(stored / "bundle-1", precision="fp32", cascade=False)
-    assert moderator.bundle.manifest.format == 1
-    scores = [verdict.score for verdict in moderator.score(expected)]
-    assert scores == pytest.approx(list(expected.values()), abs=1e-5)

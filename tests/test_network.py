@@ -83,7 +83,7 @@ def test_a_fast_path_agrees_with_fp32_in_any_batch(bundle, device, precision):
     texts = [text for text, _ in toy.labelled(200, seed=7)]
     texts.append(" ".join(toy.sentence(random.Random(seed)) for seed in range(60)))
     expected = scores(Moderator.load(bundle, cascade=False, device="cpu", precision="fp32"), texts)
-    fast = Moderator.load(bundle, cascade=False, device=device, precision=precision)
+    fast = Moderator.load(bundle, cascade=False, device=device, precision=precision, threads=2)
     assert precision in ("auto", fast.ensemble.scorers["bert-lstm"].path.precision)
     assert np.abs(scores(fast, texts) - expected).max() < 0.02
     assert np.abs(np.vstack([scores(fast, [text]) for text in texts]) - expected).max() < 0.02

@@ -220,6 +220,7 @@ class Campaign:
         }
         models = {verdict["model"].partition("-")[0] for verdict in verdicts if verdict["model"]}
         self.expect("corrupt" not in models, "a corrupt bundle scored")
+        self.expect("swapped" in models or "a model swap" not in self.outcomes, "no swap")
         logs = "".join(path.read_text() for path in self.folder.glob("*.log"))
         self.expect("zorblat" not in logs and SECRET not in logs, "a log holds a text or a secret")
         letters = self._dead_letters()

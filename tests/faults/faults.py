@@ -103,6 +103,7 @@ def _webhook(mood, campaign):
 
 def _swap_model(campaign):
     campaign.promote("swapped")
+    time.sleep(6)
 
 
 def _corrupt_bundle(campaign):

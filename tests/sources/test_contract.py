@@ -1,6 +1,7 @@
 """What every kind of live source promises."""
 
 import itertools
+import json
 import logging
 from pathlib import Path
 
@@ -120,3 +121,15 @@ def test_a_wrong_token_stops_the_source_and_no_token_is_logged(reading, server, 
     assert "HTTP Request" in caplog.text
     kept = caplog.text + Path(f"{reader.store.database.name}-wal").read_text(errors="ignore")
     assert not any(secret in kept for secret in ("0123456789", "9876543210", LONG_POLL_KEY))
+
+
+@every_kind
+def test_a_cursor_of_the_first_release_is_taken_up(reading, server, kind):
+    reader = reading(platform := server(kind), poll=False)
+    kept = json.loads((Path(__file__).parent.parent / "stored/cursors-1.json").read_bytes())
+    reader.store.save_cursor(
+        reader.feed.name, kept[f"{platform.platform} {kind}"][reader.feed.name]
+    )
+    platform.post("first")
+    assert (platform.post("second"), "second") in reader.drain()
+    assert reader.health.state == "ok"

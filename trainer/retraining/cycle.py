@@ -170,7 +170,7 @@ def _judge(
 ) -> tuple[list[str], list[str]]:
     """The reasons to refuse, and the subjects of the labels that are to blame."""
     refusals, doubted = [], []
-    for batch in gate.flipped(examples, scores):
+    for batch in gate.flipped(examples, scores, threshold):
         refusals.append(
             f"one reviewer's {len(batch)} new labels look flipped: they call most of what the "
             "model flags fine, and most of what it passes abusive"

@@ -99,7 +99,9 @@ def no_gain(comparison: Comparison) -> Iterator[str]:
         )
 
 
-def flipped(examples: Sequence[Example], scores: Floats) -> Iterator[list[Example]]:
+def flipped(
+    examples: Sequence[Example], scores: Floats, threshold: float
+) -> Iterator[list[Example]]:
     """Each reviewer's new labels, if they call what the model is sure of its opposite, both ways.
 
     Their own held-out part cannot show that, and a model can learn them without the suite falling.
@@ -110,7 +112,7 @@ def flipped(examples: Sequence[Example], scores: Floats) -> Iterator[list[Exampl
             by_reviewer[example.reviewer].append(at)
     for rows in by_reviewer.values():
         abusive, own = np.array([examples[at].abusive for at in rows]), scores[rows]
-        opposed = own[abusive] < 0.5, own[~abusive] > 0.5
+        opposed = own[abusive] < threshold, own[~abusive] >= threshold
         if (
             all(len(side) >= _FLIPPED_ROWS and side.mean() >= _FLIPPED_SHARE for side in opposed)
             and roc_auc_score(abusive, own) < _FLIPPED_AUC
