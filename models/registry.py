@@ -11,7 +11,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
@@ -22,6 +22,7 @@ from pydantic import TypeAdapter
 from elek.core.errors import ModelError
 from elek.core.settings import Settings
 from elek.models.bundle import DEFAULT, MANIFEST, Bundle, FileName
+from elek.models.labels import Labels
 from elek.models.versions import Version
 
 SHIPPED = "default"
@@ -65,6 +66,14 @@ class Registry:
                 "or a version from `elek models list`"
             )
         return shipped
+
+    def labels(self, ref: str | None = None) -> Labels:
+        """Of that model, or else of the latest sound one, as that is what workers serve."""
+        start, *promoted = [ref] if ref else self.line()
+        for name in reversed(promoted):
+            with suppress(ModelError):
+                return self.find(name).manifest.labels
+        return self.find(start).manifest.labels
 
     def _folder_of(self, ref: str) -> Path | None:
         """A version goes by its whole name, or by the part before its checksum if that is one."""

@@ -33,7 +33,9 @@ def test_nothing_held_out_is_trained_or_tuned_on(data):
 
 
 def test_labels_mean_no_more_than_their_corpus_says(data):
-    assert not any(ABUSE in row.known for row in data.train if row.corpus == "en_edos")
+    assert not any(ABUSE in row.known for row in data.test if row.corpus == "en_edos")
+    unsexist = [row for row in data.train if row.corpus == "en_edos" and not row.known["sexism"]]
+    assert {row.known.get(ABUSE) for row in unsexist} == {True, False, None}
     assert not any("propaganda" in row.text for row in data.train if row.language == "kk")
 
 

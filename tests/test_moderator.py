@@ -91,7 +91,7 @@ def test_the_cascade_skips_only_clearly_clean_windows(bundle):
 
 def test_without_the_cascade_both_models_read_the_same_windows(bundle, monkeypatch):
     monkeypatch.setenv("ELEK_CASCADE", "false")
-    moderator = Moderator.load(bundle)
+    moderator = Moderator.load(bundle, precision="fp32")
     svm, bert = spy_on(moderator, "svm-rf"), spy_on(moderator, "bert-lstm")
     verdicts = moderator.score([toy.CLEAN, f"{toy.CLEAN} " * 50])
     assert {v.scored_by for v in verdicts} == {"svm-rf+bert-lstm"}
@@ -121,7 +121,9 @@ def test_a_cached_reading_gets_each_posts_own_offsets_and_threshold(light_bundle
     [shifted] = second.score([f"... {toy.INSULT.upper()}!"])
     assert second.cache_hits == 1
     assert (shifted.score, shifted.spans[0].start) == (first.score, first.spans[0].start + 4)
-    assert not Moderator.load(light_bundle, cache=cache, threshold=1).score([toy.INSULT])[0].flagged
+    strict = Moderator.load(light_bundle, cache=cache, threshold=1e-9)
+    assert [each.score(["we zor"])[0].flagged for each in (second, strict)] == [False, True]
+    assert strict.cache_hits == 1
 
 
 def test_another_model_or_cascade_setting_is_never_served_from_the_cache(bundle, light_bundle):

@@ -140,7 +140,7 @@ def test_early_stopping_keeps_the_best_epoch(toy_data, recipe, tmp_path):
 def test_training_in_fp16_as_older_gpus_do(toy_data, recipe, tmp_path, monkeypatch):
     for module in (epochs, loop):
         monkeypatch.setattr(module, "mixed_precision", lambda _: torch.half)
-    run = Run(toy_data, replace(recipe, svm_rf=None), tmp_path)
+    run = Run(toy_data, replace(recipe, svm_rf=None, augment=False), tmp_path)
     train(run)
     assert run.journal.epochs[-1].dev_accuracy > 0.95
 

@@ -7,6 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    NotCoordinatorError,
+)
 
 from elek.core.kafka import Broker
 from elek.core.settings import Settings
@@ -61,7 +66,11 @@ def count(suffix):
 def committed(group="workers"):
     group = broker().name(group)
     with KafkaAdminClient(**broker().options) as admin:
-        return sum(max(at.offset, 0) for at in admin.list_group_offsets(group)[group].values())
+        try:
+            offsets = admin.list_group_offsets(group)[group]
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+            return 0  # A new broker sets its groups up at the first request.
+        return sum(max(at.offset, 0) for at in offsets.values())
 
 
 def drained():

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import redis
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from benchmarks.speed.timing import Row, speed
@@ -137,7 +138,7 @@ def worker_on_kafka():
         topics = _Topics(services.kafka)
         topics.send(["good morning"])
         topics.drain()
-        yield psutil.Process(child.pid), topics
+        yield psutil.Process(child.pid), topics, services
         topics.close()
 
 
@@ -158,7 +159,7 @@ def rows(inputs, model):
         f"HTTP, {CLIENTS} clients, a post each", _over_http(inputs.draw("feed", 10_000)), **library
     )
 
-    with worker_on_kafka() as (worker, topics):
+    with worker_on_kafka() as (worker, topics, services):
         topics.throughput(worker, inputs.draw("feed", 3000))
         texts = inputs.draw("feed", 20_000)
         capacity = topics.throughput(worker, texts)
@@ -167,11 +168,14 @@ def rows(inputs, model):
         found = topics.latencies(inputs.draw("feed", int(capacity * 8)), capacity / 2)
         median, late = np.quantile(found, [0.5, 0.99]) * 1000
         yield Row("Post to verdict at half load, p99", late, "ms", note=f"median {median:.0f} ms")
+        with redis.Redis.from_url(services.redis) as cache:
+            entry = cache.info("memory")["used_memory"] / cache.dbsize()
+        yield Row("Redis memory for a cached text", entry, "bytes")
 
 
 def memory(inputs, _):
     """A worker's resident memory, mapped files included, over a million distinct chat lines."""
-    with worker_on_kafka() as (worker, topics):
+    with worker_on_kafka() as (worker, topics, _):
         for tenth in range(1, 11):
             topics.send(inputs.draw("chat", 100_000))
             topics.drain()

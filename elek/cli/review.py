@@ -86,7 +86,7 @@ def label(
     if not files:
         raise SettingsError("give files of text and label, or - for standard input")
     settings = Settings.load()
-    known, authors = Registry(settings).find(model).manifest.labels, Authors(settings)
+    known, authors = Registry(settings).labels(model), Authors(settings)
     common = {"reviewer": reviewer or getpass.getuser(), "channel": channel, "via": "file"}
     entries = (e for each in options.archives(files, text_column, encoding) for e in each.entries())
     given = [*map(authors.hide, _labels(entries, common, None if retract else label_column, known))]

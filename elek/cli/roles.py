@@ -90,7 +90,7 @@ def record(broker: "Broker", store: Store, model: str | None, crew: Crew) -> Non
     from elek.workers.consumer import consume
     from elek.workers.recorder import Recorder
 
-    labels = Registry(broker.settings).find(model).manifest.labels
+    labels = Registry(broker.settings).labels(model)
     consume(
         broker, partial(Recorder, store, Authors(broker.settings), labels), crew.stop, RECORDERS
     )

@@ -181,7 +181,7 @@ class Campaign:
     def _wait(self, what, left):
         """Until nothing is left, or that has not fallen for too long."""
         least, since = float("inf"), time.monotonic()
-        while least and time.monotonic() - since < PATIENCE:
+        while least and time.monotonic() - since < (1 if self.problems else PATIENCE):
             try:
                 if (now := left()) < least:
                     least, since = now, time.monotonic()
@@ -223,6 +223,7 @@ class Campaign:
         self.expect("swapped" in models or "a model swap" not in self.outcomes, "no swap")
         logs = "".join(path.read_text() for path in self.folder.glob("*.log"))
         self.expect("zorblat" not in logs and SECRET not in logs, "a log holds a text or a secret")
+        self.expect(all(line[:1] == "{" for line in logs.splitlines()), "a log line is not JSON")
         letters = self._dead_letters()
         due = sum(
             value is not None or self._with_broker

@@ -107,11 +107,13 @@ def _swap_model(campaign):
 
 
 def _corrupt_bundle(campaign):
-    """The new version is damaged before any role can read it."""
+    """The new version is damaged before any role can read it. Then each must start beside it."""
     with campaign.all_suspended():
         bundle = campaign.promote("corrupt")
         shutil.copy(bundle.folder / "manifest.json", bundle.folder / "svm-rf.safetensors")
     time.sleep(3)
+    for role in campaign.roles.values():
+        role.process.kill()
 
 
 def of(roles, servers):

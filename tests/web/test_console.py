@@ -188,7 +188,7 @@ def test_every_page_fits_a_phone_in_every_language(sign_in, server, language):
     for name in ("queue", "overview", "history", "models"):
         page.goto(f"{server.url}/{name.removeprefix('queue')}")
         assert page.title().startswith(MESSAGES[language](name))
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, name
 
 
 def test_language_and_theme_are_remembered(sign_in, server):

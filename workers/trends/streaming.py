@@ -153,6 +153,13 @@ def run(broker: Broker) -> None:
             _Trends(broker, sink, folder, pulse).app,
             loop=loop,
             loglevel="error",
+            # Its errors go through elek's handler, in place of its own.
+            logging_config={
+                "version": 1,
+                "disable_existing_loggers": False,
+                "root": {"level": "ERROR"},
+            },
+            loghandlers=logging.getLogger("elek").handlers,
             quiet=True,
             redirect_stdouts=False,
         )
