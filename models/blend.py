@@ -31,6 +31,6 @@ class Feed(BaseModel):
     length: float = 0
     """Taken off the log-odds for each doubling of the windows, as each is a chance to be wrong."""
 
-    def __call__(self, abuse: Floats, windows: NDArray[np.intp] | int = 1) -> Floats:
+    def __call__(self, abuse: Floats, windows: NDArray[np.float64] | int = 1) -> Floats:
         odds = self.slope * logit(abuse.astype(float)) + self.shift - self.length * np.log2(windows)
         return np.asarray(expit(odds), np.float32)

@@ -42,6 +42,7 @@ class Manifest(BaseModel):
     languages: tuple[str, ...]
     preparation: Preparation = Preparation()
     window: int = Field(ge=48)
+    by_sentence: bool = False
     threshold: float = Field(ge=0, le=1)
     gate: float = 0.0
     blends: dict[str, list[list[float]]]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from elek.models import sentences
 from elek.models.blend import Blend, Feed
 from elek.models.labels import Floats, Labels
 from elek.models.windows import Windows, worst
@@ -19,6 +20,8 @@ BOTH = "svm-rf+bert-lstm"
 _CLEAR = 0.05
 # From this score of SVM-RF's, a rough reading would seldom stand.
 _LIKELY = 0.5
+# From this score of SVM-RF's a sentence is read alone, and so much is taken off its log-odds.
+_SUSPECT, _OUT_OF_CONTEXT = 0.25, 1.0
 
 
 class Scorer(Protocol):
@@ -51,19 +54,28 @@ class Ensemble:
     feed: Feed = field(default_factory=Feed)
     rough: Callable[[Sequence[str]], Floats] | None = None
     """A faster and less exact BERT+LSTM, whose answer stands only where it is clearly harmless."""
+    by_sentence: bool = False
+    """Also read alone each sentence that SVM-RF suspects, as harmless ones around it hide it."""
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
+        """Normalised texts, with their sentences marked if `by_sentence`."""
         if not texts:
             return []
-        windows = Windows.over(texts, self.window)
-        found, unsettled = self._probabilities(windows)
+        unmarked = [sentences.plain(text) for text in texts]
+        windows = Windows.over(unmarked, self.window)
+        chances, alone = windows.chances(unmarked), np.zeros(len(windows.texts), bool)
+        if self.by_sentence:
+            windows, alone = windows.beside(
+                unmarked, [sentences.within(t, self.window) for t in texts]
+            )
+        found, unsettled = self._probabilities(windows, alone)
         abuse = self.labels.abuse(found)
         chosen = worst(abuse, windows.firsts)
         categories = found[chosen, 1:]
         if not self.labels.exclusive:
             # A category may stand in any window, and cannot be likelier than abuse as such.
             categories = np.maximum.reduceat(found[:, 1:].clip(max=abuse[:, None]), windows.firsts)
-        scores = self.feed(abuse[chosen], windows.counts)
+        scores = self.feed(abuse[chosen], chances)
         categories = categories * (scores / abuse[chosen].clip(min=1e-30))[:, None]
         return [
             Reading(score, row, BOTH if unsettled[at] else self._first, *windows.stretches[at])
@@ -77,11 +89,14 @@ class Ensemble:
     def _abuse(self, logits: Floats) -> Floats:
         return self.labels.abuse(self.labels.probabilities(logits))
 
-    def _probabilities(self, windows: Windows) -> tuple[Floats, NDArray[np.bool_]]:
+    def _probabilities(
+        self, windows: Windows, alone: NDArray[np.bool_]
+    ) -> tuple[Floats, NDArray[np.bool_]]:
         """For each window, and whether both models read it."""
         raw = self.scorers[self._first].logits(windows.texts)
         logits = self.blends[self._first](raw)
-        unsettled = (self._abuse(raw) >= self.gate) & (BOTH in self.blends)
+        unsettled = self._abuse(raw) >= np.where(alone, _SUSPECT, self.gate)
+        unsettled &= BOTH in self.blends
 
         def reread(rows: NDArray[np.bool_], second: Callable[[Sequence[str]], Floats]) -> None:
             if texts := [windows.texts[at] for at in np.flatnonzero(rows).tolist()]:
@@ -94,6 +109,7 @@ class Ensemble:
                 reread(roughly, self.rough)
                 closely = unsettled & ~(roughly & (self.feed(self._abuse(logits)) < _CLEAR))
             reread(closely, self.scorers[BERT_LSTM].logits)
+        logits[alone] -= np.where(unsettled[alone], _OUT_OF_CONTEXT, np.inf)[:, None]
         if np.isnan(logits).any():
             raise FloatingPointError("the model gave no number")
         return self.labels.probabilities(logits), unsettled

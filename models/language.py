@@ -30,6 +30,8 @@ _PLAIN = str.maketrans(
 _DIGRAPH = regex.compile(r"(?<=[scgk])h|\p{M}|(?<=i)i+")
 _STEM = regex.compile(r"\b([a-z]{3,5})[a-z]*")
 _LOOKED_AT = 300
+# Of a longer text the detector drops whatever is repeated, which may be all of it.
+_SQUEEZED_FROM = 1000
 # Letters of its relatives and neighbours that no Kazakh spelling has.
 _NOT_KAZAKH = regex.compile("[їєґўјљњћђџҗҡҙҫҳӣӯҷəěřłąęãõßœåøýž]")
 
@@ -57,6 +59,8 @@ def _is_kazakh(folded: str, guess: str) -> bool:
 def detect(text: str) -> str:
     """An ISO 639 code, or "und" for a text that is too short to tell."""
     text = _NO_TEXT.sub(" ", fold(text))
+    if len(text) > _SQUEEZED_FROM:
+        text = " ".join(dict.fromkeys(text.split()))
     other_script = _OTHER_SCRIPT.search(text)
     han = _HAN.search(text)
     if not (other_script or han or _ENOUGH_LETTERS.match(text)):

@@ -41,7 +41,16 @@ def load_ensemble(bundle: Bundle, settings: Settings) -> Ensemble:
         name: Blend(np.array(rows, dtype=np.float32)) for name, rows in manifest.blends.items()
     }
     gate = manifest.gate if settings.cascade else 0.0
-    return Ensemble(scorers, blends, manifest.labels, manifest.window, gate, manifest.feed, rough)
+    return Ensemble(
+        scorers,
+        blends,
+        manifest.labels,
+        manifest.window,
+        gate,
+        manifest.feed,
+        rough,
+        manifest.by_sentence,
+    )
 
 
 def _load_svm_rf(bundle: Bundle) -> Scorer:

@@ -11,6 +11,7 @@ from elek.core.errors import InputError, ModelError
 from elek.core.records import Post, Span, Verdict, digest, numbered, refusal
 from elek.core.seams import Cache
 from elek.core.settings import Settings
+from elek.models import sentences
 from elek.models.bundle import Bundle
 from elek.models.cached import CachedReader, Read, remembering
 from elek.models.ensemble import Ensemble, Reading
@@ -44,8 +45,9 @@ class Moderator:
         scope = f"{bundle.checksum} {ensemble.gate}"
         self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
         self._read: Read = self._cached or ensemble.read
-        self._prepare, self._detect = (
-            remembering(work) if cache else work for work in (self._preparation.apply, detect)
+        prepare = sentences.marked if manifest.by_sentence else self._preparation.apply
+        self.prepare, self._detect = (
+            remembering(work) if cache else work for work in (prepare, detect)
         )
 
     @classmethod
@@ -94,7 +96,7 @@ class Moderator:
 
     def _by_model(self, batch: Sequence[Post | Verdict], policy: Policy) -> Iterator[Verdict]:
         given = (item.text for item in batch if isinstance(item, Post))
-        normalised = {text: self._prepare(text) for text in given if not refusal(text)}
+        normalised = {text: self.prepare(text) for text in given if not refusal(text)}
         distinct = list(dict.fromkeys(normalised.values()))
         readings = dict(zip(distinct, self._read_each(distinct), strict=True))
         for item in batch:
@@ -104,7 +106,7 @@ class Moderator:
                 yield Verdict.of(item, model=self.version, error=reason)
             else:
                 read = normalised[item.text]
-                yield self._verdict(item, read, readings[read], policy)
+                yield self._verdict(item, sentences.plain(read), readings[read], policy)
 
     def _read_each(self, texts: Sequence[str]) -> Sequence[Reading | str]:
         """A reading or a reason for each. A text that makes a model fail spoils no other."""

@@ -1,14 +1,17 @@
 """Overlapping windows over normalised texts: the unit that both models and the cascade read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 # From here up (Chinese, Japanese, Korean) a character says about as much as two letters.
 FIRST_WIDE = 0x2E80
+# So many characters that come again are a repetition.
+_REPEAT = 16
 _WIDE = re.compile(f"[{chr(FIRST_WIDE)}-\U0010ffff]")
 
 
@@ -77,10 +80,29 @@ class Windows:
                 stretches.append((start, end))
         return cls(pieces, stretches, np.array(firsts, dtype=np.intp))
 
-    @property
-    def counts(self) -> NDArray[np.intp]:
-        """How many windows each text has."""
-        return np.diff(self.firsts, append=len(self.texts))
+    def beside(
+        self, texts: Sequence[str], more: Sequence[Iterable[tuple[int, int]]]
+    ) -> tuple["Windows", NDArray[np.bool_]]:
+        """With further stretches of each text after its own windows, and which those are."""
+        pieces: list[str] = []
+        stretches: list[tuple[int, int]] = []
+        added: list[bool] = []
+        firsts, bounds = [], pairwise([*self.firsts.tolist(), len(self.texts)])
+        for text, (first, last), further in zip(texts, bounds, map(list, more), strict=True):
+            firsts.append(len(pieces))
+            pieces += [*self.texts[first:last], *(text[start:end] for start, end in further)]
+            stretches += [*self.stretches[first:last], *further]
+            added += [False] * (last - first) + [True] * len(further)
+        return Windows(pieces, stretches, np.array(firsts, np.intp)), np.array(added)
+
+    def chances(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """For each text, how many windows' worth it says. What it repeats counts once."""
+        counts = np.diff(self.firsts, append=len(self.texts)).astype(float)
+        for at in np.flatnonzero(counts > 1).tolist():
+            text = texts[at]
+            runs = {text[start : start + _REPEAT] for start in range(len(text))}
+            counts[at] = max(counts[at] * len(runs) / len(text), 1)
+        return counts
 
 
 def worst(abuse: NDArray[np.float32], firsts: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -4,12 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.special import expit
 
 from elek import ElekError, Moderator
 from elek.models.bert_lstm.pretrained import Pretrained
+from elek.models.blend import Blend, Feed
+from elek.models.ensemble import Ensemble
 from elek.models.labels import Labels
 from elek.trainer import epochs, loop
-from elek.trainer.calibrate import choose_gate, choose_threshold, fit_blend
+from elek.trainer.calibrate import choose_gate, fit_blend, fit_feed
 from elek.trainer.dataset import ABUSE, Dataset, Row
 from elek.trainer.fit_bert_lstm import encoding
 from elek.trainer.labelled import Labelled, interpret
@@ -89,11 +92,30 @@ def test_a_blend_recovers_the_true_log_odds():
     np.testing.assert_allclose(blend.table, [[3, 3], [0, 0], [-1, -1]], atol=0.12)
 
 
-def test_the_threshold_suits_ordinary_text_and_the_gate_the_hardest_corpus():
+def test_a_feeds_scale_and_threshold_come_from_ordinary_text():
+    """A text is its own log-odds here, which are right for as much abuse as not."""
+    chance = np.random.default_rng(0)
+
+    class Literal:
+        def logits(self, texts):
+            return np.float32([[max(map(int, text.split())) / 1000 - 50] for text in texts])
+
+    def rows(mean, abusive, corpus):
+        texts = map(str, (1000 * chance.normal(50 + mean, 2, 20_000)).astype(int))
+        return [Row(text, {ABUSE: abusive}, "dev", corpus=corpus) for text in texts]
+
+    unchanged = {"svm-rf": Blend(np.float32([[1], [0]]))}
+    ensemble = Ensemble({"svm-rf": Literal()}, unchanged, Labels(categories=()), 300, 0)
+    feed, threshold = fit_feed(ensemble, rows(-2, False, "news") + rows(2, True, "abuse"), 0)
+    assert (feed.slope, feed.shift) == pytest.approx((1, np.log(5 / 95)), abs=0.1)
+    assert threshold == pytest.approx(feed(np.float32([expit(-2 + 2 * 2.576)]))[0], abs=0.04)
+    assert feed.length > 0
+    assert fit_feed(ensemble, rows(-2, False, "one") + rows(2, True, "one"), 0) == (Feed(), 0.5)
+
+
+def test_the_gate_suits_the_hardest_corpus():
     corpora = np.repeat(["easy", "hard"], 1000)
     scores = np.concatenate([np.linspace(0.15, 0.3, 1000), np.linspace(0, 0.8, 1000)])
-    assert choose_threshold(scores, np.zeros(2000), corpora) == 0.79
-    assert choose_threshold(scores, np.arange(2000) == 1999, corpora) == 0.5
     assert choose_gate(scores, np.ones(2000, bool), corpora) == pytest.approx(0.008)
     assert choose_gate(scores, np.zeros(2000, bool), corpora) == 0
 

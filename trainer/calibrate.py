@@ -1,21 +1,28 @@
-"""Fitting blends, the cascade's gate and the default threshold, all on dev rows."""
+"""Fitting blends, the cascade's gate, and a feed's scale and threshold, all on dev rows."""
 
 from collections.abc import Sequence
+from random import Random
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
-from elek.models.blend import Blend
+from elek.models import sentences
+from elek.models.blend import Blend, Feed
+from elek.models.ensemble import Ensemble
 from elek.models.labels import Floats, Labels
-from elek.models.windows import worst
+from elek.models.windows import Windows, worst
+from elek.trainer import feeds
+from elek.trainer.dataset import Row
 from elek.trainer.loss import masked_loss
 
 # Of each corpus's abuse that both models together catch, the cascade may skip this share.
 _MAY_SKIP = 0.01
 # Above this, skipping starts to cost AUC on short insults and on real comment feeds.
 _HIGHEST_GATE = 0.07
-_FALSE_ALARMS = 0.005
+_FALSE_ALARMS, _LONG_FALSE_ALARMS = 0.005, 0.02
 _ENOUGH_ROWS = 100
 
 
@@ -47,12 +54,48 @@ def fit_blend(
     return Blend(table.float().numpy(force=True))
 
 
-def choose_threshold(scores: Floats, abusive: Floats, corpora: NDArray[np.str_]) -> float:
-    """One half, or higher until it flags at most 0.5% of ordinary text: corpora with no abuse."""
-    ordinary = ~np.isin(corpora, corpora[abusive != 0])
-    if ordinary.sum() < _ENOUGH_ROWS:
-        return 0.5
-    return round(max(0.5, float(np.quantile(scores[ordinary], 1 - _FALSE_ALARMS))), 2)
+def fit_feed(ensemble: Ensemble, dev: Sequence[Row], seed: int) -> tuple[Feed, float]:
+    """The scale for a feed, and the threshold on it. Without ordinary text, one half as it is.
+
+    The threshold flags 0.5% of ordinary rows, and 2% of long texts that are made of them.
+    """
+    chance, ordinary = Random(seed), feeds.by_language(feeds.ordinary(dev), abusive=False)
+    abusive = feeds.by_language(dev, abusive=True)
+    languages = [
+        name
+        for name, rows in ordinary.items()
+        if min(len(rows), len(abusive[name])) >= _ENOUGH_ROWS
+    ]
+    if not languages:
+        return Feed(), 0.5
+
+    def odds(texts: Sequence[str]) -> Floats:
+        scores = np.array([reading.score for reading in ensemble.read(texts)])
+        return np.asarray(logit(scores.clip(1e-6, 1 - 1e-6)))
+
+    harmless, abuse = (
+        [odds([row.text for row in side[name]]) for name in languages]
+        for side in (ordinary, abusive)
+    )
+    sizes = np.array([len(each) for each in harmless + abuse])
+    shares = np.repeat([1 - feeds.ABUSE_SHARE, feeds.ABUSE_SHARE], len(languages))
+    line = LogisticRegression(C=1e6).fit(
+        np.concatenate(harmless + abuse)[:, None],
+        (shares == feeds.ABUSE_SHARE).repeat(sizes),
+        (shares / sizes).repeat(sizes) * sizes.sum(),
+    )
+    slope, shift = line.coef_.item(), line.intercept_.item()
+    edge = np.quantile(np.concatenate(harmless), 1 - _FALSE_ALARMS)
+
+    long = [
+        sentences.marked(feeds.long_text(ordinary[name], chance))
+        for name in languages
+        for _ in range(_ENOUGH_ROWS * 2)
+    ]
+    doublings = np.log2(Windows.over(long, ensemble.window).chances(long)).clip(min=1)
+    length = max(np.quantile((odds(long) - edge) / doublings, 1 - _LONG_FALSE_ALARMS), 0)
+    feed = Feed(slope=slope, shift=shift, length=slope * length)
+    return feed, round(float(expit(slope * edge + shift).clip(0.05, 0.99)), 2)
 
 
 def choose_gate(

@@ -8,8 +8,10 @@ import numpy as np
 from pydantic import BaseModel
 from sklearn.metrics import f1_score, roc_auc_score
 
+from elek.models import sentences
 from elek.models.labels import Floats
 from elek.models.moderator import Moderator
+from elek.models.windows import fits
 from elek.trainer import feeds, suite
 from elek.trainer.dataset import Row
 from elek.trainer.disguises import DISGUISES
@@ -143,16 +145,16 @@ class _Checker:
 
     def cascade(self) -> Iterator[tuple[str, CascadeCost]]:
         test, ensemble = self._test, self._moderator.ensemble
-        prepare = self._moderator.bundle.manifest.preparation.apply
+        prepare = self._moderator.prepare
         for corpus, own in test.by([row.corpus for row in test.rows]).items():
             if not (ensemble.gate and own.abuse.mixed):
                 continue
             known, truth, _, scores = own.abuse
-            # What both models read has the same score either way, but for another of its windows.
+            # A text of one piece that both models have read has the same score either way.
             again = [
                 at
                 for at, row in enumerate(own.rows)
-                if not (own.read_by_bert[at] and 2 * len(row.text) <= ensemble.window)
+                if not (own.read_by_bert[at] and _is_one_piece(prepare(row.text), ensemble.window))
             ]
             readings = replace(ensemble, gate=0).read([prepare(own.rows[at].text) for at in again])
             without = scores.copy()
@@ -162,6 +164,10 @@ class _Checker:
                 axis=0,
             )[0]
             yield corpus, CascadeCost(macro_f1=f1, auc=auc)
+
+
+def _is_one_piece(text: str, window: int) -> bool:
+    return fits(text, window) and sentences.plain(text) == text
 
 
 def _quality(truth: Flags, scores: Floats, threshold: float) -> tuple[float, float]:

@@ -35,7 +35,7 @@ _SCHEDULE: dict[str, Any] = {
     "weight_decay": 0,
     "patience": 1,
 }
-_FINE_TUNING = _SCHEDULE | {"tokens": 128, "batch_tokens": 1400}
+_FINE_TUNING: dict[str, Any] = _SCHEDULE | {"tokens": 128, "batch_tokens": 1400}
 _MEMBERS = ("logistic", "svm", "naive-bayes", "forest", "boosting", "adaboost")
 _CLASSICAL = {
     f"bolatbek-{name}": replace(
@@ -84,7 +84,9 @@ _WU_BASELINES = {
 _THOROUGH = SvmRfRecipe(ngrams=(1, 7), cost=2)
 
 RECIPES = {
-    "combined": Recipe(BertLstmRecipe(), SvmRfRecipe(pinyin=True, piece=72, cost=0.5)),
+    "combined": Recipe(
+        BertLstmRecipe(), SvmRfRecipe(pinyin=True, piece=72, cost=0.5), by_sentence=True
+    ),
     "combined-large": Recipe(
         BertLstmRecipe(encoder=_XLM_R, epochs=4, batch_tokens=1400, encoder_rate=6e-5, warm_up=0.1),
         _THOROUGH,

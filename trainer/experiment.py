@@ -151,7 +151,7 @@ def _fit_baseline(run: Run) -> Ensemble:
     if isinstance(recipe, ClassicalRecipe):
         return _alone(Classical.fit(recipe, run), run)
     network = Neural.fit(recipe, run)
-    blends, _, _ = calibrate({SVM_RF: network}, run)
+    blends, _ = calibrate({SVM_RF: network}, run)
     return _alone(network, run, blends[SVM_RF])
 
 

@@ -30,5 +30,5 @@ class TrainingOps(Ops):
         if query.is_cuda:
             return super().attend(query, key, value, mask)
         # The CPU's fused attention is several times slower backwards.
-        scores = (query * query.shape[-1] ** -0.5) @ key.mT
+        scores: Tensor = (query * query.shape[-1] ** -0.5) @ key.mT
         return scores.add_(torch.where(mask, 0, -1e4).to(scores.dtype)).softmax(-1) @ value

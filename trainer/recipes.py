@@ -141,6 +141,8 @@ class Recipe:
     augment: bool = True
     split: Splitting = "hash"
     window: Annotated[int, Field(ge=48, le=200_000)] = 300
+    by_sentence: bool = False
+    """It takes both models, several labels a row, and no preparation but the normaliser."""
     seed: Annotated[int, Field(ge=0, lt=1 << 31)] = 42
 
     @property

@@ -10,11 +10,12 @@ from elek.models import bundle as files
 from elek.models.bert_lstm.pretrained import Pretrained
 from elek.models.blend import Blend
 from elek.models.bundle import Bundle, FileName, Manifest
-from elek.models.ensemble import BERT_LSTM, BOTH, SVM_RF, Scorer
+from elek.models.ensemble import BERT_LSTM, BOTH, SVM_RF, Ensemble, Scorer
 from elek.models.labels import Floats
 from elek.models.language import UNDETERMINED
+from elek.models.preparation import Preparation
 from elek.models.windows import Windows
-from elek.trainer.calibrate import choose_gate, choose_threshold, fit_blend
+from elek.trainer.calibrate import choose_gate, fit_blend, fit_feed
 from elek.trainer.dataset import Row, targets
 from elek.trainer.fit_bert_lstm import fit_bert_lstm
 from elek.trainer.fit_svm_rf import fit_svm_rf
@@ -42,15 +43,21 @@ def train(run: Run) -> Bundle:
         scorers[BERT_LSTM], shape, stored = fit_bert_lstm(encoder, recipe.bert_lstm, run)
         contents |= stored
 
-    blends, threshold, gate = calibrate(scorers, run)
+    blends, gate = calibrate(scorers, run)
+    plain = data.preparation.model_dump() == Preparation().model_dump()
+    by_sentence = recipe.by_sentence and plain and BOTH in blends and not data.labels.exclusive
+    ensemble = Ensemble(scorers, blends, data.labels, recipe.window, gate, by_sentence=by_sentence)
+    feed, threshold = fit_feed(ensemble, data.dev, recipe.seed)
     manifest = Manifest(
         name=run.folder.resolve().name,
         labels=data.labels,
         languages=_languages(data.train),
         preparation=data.preparation,
         window=recipe.window,
+        by_sentence=by_sentence,
         threshold=threshold,
         gate=gate,
+        feed=feed,
         blends={name: blend.table.tolist() for name, blend in blends.items()},
         shape=shape,
         encoder=encoder.pinned if encoder else None,
@@ -67,8 +74,8 @@ def _languages(rows: Sequence[Row]) -> tuple[str, ...]:
     )
 
 
-def calibrate(scorers: Mapping[str, Scorer], run: Run) -> tuple[dict[str, Blend], float, float]:
-    """The blends, the default threshold and the cascade's gate."""
+def calibrate(scorers: Mapping[str, Scorer], run: Run) -> tuple[dict[str, Blend], float]:
+    """The blends, and the cascade's gate."""
     dev, labels, window = run.calibration_rows(), run.data.labels, run.recipe.window
     windows, expected = Windows.over([row.text for row in dev], window), targets(dev, labels)
     corpora, abusive = np.array([row.corpus for row in dev]), labels.abuse(expected)
@@ -79,10 +86,9 @@ def calibrate(scorers: Mapping[str, Scorer], run: Run) -> tuple[dict[str, Blend]
 
     blend = fit_blend(logits, windows.firsts, expected, labels)
     final = scores(blend(*logits))
-    threshold = choose_threshold(final, abusive, corpora)
     if len(scorers) == 1:
-        return dict.fromkeys(scorers, blend), threshold, 0.0
+        return dict.fromkeys(scorers, blend), 0.0
 
     gate = choose_gate(scores(logits[0]), (final >= 0.5) & (abusive == 1), corpora)
     alone = fit_blend(logits[:1], windows.firsts, expected, labels)
-    return {SVM_RF: alone, BOTH: blend}, threshold, gate
+    return {SVM_RF: alone, BOTH: blend}, gate

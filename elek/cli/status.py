@@ -21,7 +21,8 @@ def status(
     from elek.core.errors import ElekError
     from elek.core.settings import Settings
 
-    settings, lines = Settings.load(), []
+    settings = Settings.load()
+    lines: list[Line] = []
     for part, look in {"model": _model, "Kafka": _kafka, "Redis": _redis, "store": _store}.items():
         try:
             lines += look(settings)

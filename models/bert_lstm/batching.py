@@ -39,4 +39,4 @@ class Flat(NamedTuple):
 
     @property
     def starts(self) -> NDArray[np.int64]:
-        return self.lengths.cumsum() - self.lengths
+        return np.asarray(self.lengths.cumsum() - self.lengths)

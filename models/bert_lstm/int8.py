@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elek.models.bert_lstm import kernels, products
 from elek.models.bert_lstm.array_ops import ArrayOps
@@ -19,7 +20,7 @@ def _prepare(matrix: Int8Matrix, input_bytes: int) -> Prepared:
     totals = integers.sum(axis=1, dtype=np.int32) * rows
     biases = matrix.bias - np.einsum("oi,i->o", integers, offsets, dtype=np.float32) * rows
 
-    def padded(multiple: int, *vectors: Floats) -> Floats:
+    def padded(multiple: int, *vectors: NDArray[np.floating]) -> Floats:
         table = np.stack(vectors).astype(np.float32)
         return products.aligned(np.pad(table, ((0, 0), (0, -table.shape[1] % multiple))))
 

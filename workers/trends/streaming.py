@@ -63,6 +63,13 @@ class _Trends:
             table_standby_replicas=0,
             stream_recovery_delay=0,
             web_enabled=False,
+            # Its errors go through elek's handler, in place of its own.
+            logging_config={
+                "version": 1,
+                "disable_existing_loggers": False,
+                "root": {"level": "ERROR"},
+            },
+            loghandlers=logging.getLogger("elek").handlers,
         )
         self._tables = {
             size: self.app.Table(
@@ -153,13 +160,6 @@ def run(broker: Broker) -> None:
             _Trends(broker, sink, folder, pulse).app,
             loop=loop,
             loglevel="error",
-            # Its errors go through elek's handler, in place of its own.
-            logging_config={
-                "version": 1,
-                "disable_existing_loggers": False,
-                "root": {"level": "ERROR"},
-            },
-            loghandlers=logging.getLogger("elek").handlers,
             quiet=True,
             redirect_stdouts=False,
         )
