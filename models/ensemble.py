@@ -55,7 +55,7 @@ class Ensemble:
     rough: Callable[[Sequence[str]], Floats] | None = None
     """A faster and less exact BERT+LSTM, whose answer stands only where it is clearly harmless."""
     by_sentence: bool = False
-    """Also read alone each sentence that SVM-RF suspects, as harmless ones around it hide it."""
+    """In a long text, also read alone each sentence that SVM-RF suspects: others may hide it."""
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         """Normalised texts, with their sentences marked if `by_sentence`."""

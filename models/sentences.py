@@ -40,8 +40,8 @@ def plain(text: str) -> str:
 
 
 def within(text: str, width: int) -> Iterator[tuple[int, int]]:
-    """The distinct sentences of a marked text that has several, if they fit into a window."""
-    if "\n" in text or "\r" in text:
+    """The distinct sentences of a marked text that is wider than a window, where they are not."""
+    if not fits(text, width):
         for sentence, place in {each[0]: each.span() for each in _SENTENCE.finditer(text)}.items():
             if fits(sentence, width) and not fits(sentence, _TOO_NARROW):
                 yield place

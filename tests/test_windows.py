@@ -49,8 +49,8 @@ def test_marking_sentences_moves_no_character(text):
     assert sentences.plain(sentences.marked(text)) == normalise(text)
 
 
-def test_each_sentence_of_several_is_found_once():
+def test_each_sentence_of_a_long_text_is_found_once():
     text = sentences.marked("Good morning, all! Ok. Good morning, all. 今天很好。明天下雨，对吧")
-    found = [text[start:end] for start, end in sentences.within(text, 300)]
+    found = [text[start:end] for start, end in sentences.within(text, 48)]
     assert found == ["good morning all", "今天很好", "明天下雨,对吧"]
-    assert list(sentences.within(sentences.marked("Good morning, all!"), 300)) == []
+    assert list(sentences.within(sentences.marked("Good morning. Good night."), 48)) == []

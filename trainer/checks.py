@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import BaseModel
 from sklearn.metrics import f1_score, roc_auc_score
 
-from elek.models import sentences
 from elek.models.labels import Floats
 from elek.models.moderator import Moderator
 from elek.models.windows import fits
@@ -150,11 +149,11 @@ class _Checker:
             if not (ensemble.gate and own.abuse.mixed):
                 continue
             known, truth, _, scores = own.abuse
-            # A text of one piece that both models have read has the same score either way.
+            # A text of one window that both models have read has the same score either way.
             again = [
                 at
                 for at, row in enumerate(own.rows)
-                if not (own.read_by_bert[at] and _is_one_piece(prepare(row.text), ensemble.window))
+                if not (own.read_by_bert[at] and fits(prepare(row.text), ensemble.window))
             ]
             readings = replace(ensemble, gate=0).read([prepare(own.rows[at].text) for at in again])
             without = scores.copy()
@@ -164,10 +163,6 @@ class _Checker:
                 axis=0,
             )[0]
             yield corpus, CascadeCost(macro_f1=f1, auc=auc)
-
-
-def _is_one_piece(text: str, window: int) -> bool:
-    return fits(text, window) and sentences.plain(text) == text
 
 
 def _quality(truth: Flags, scores: Floats, threshold: float) -> tuple[float, float]:

@@ -52,13 +52,15 @@ def encoding(encoder: Pretrained | Tokenizer, tokens: int | None = None) -> Enco
     return encode
 
 
-def _take_weights(network: Network, start: Bundle, encoder: Pretrained, labels: Labels) -> None:
+def _weights(
+    start: Bundle, network: Network, encoder: Pretrained, labels: Labels
+) -> dict[str, torch.Tensor]:
     theirs = start.manifest
     if (theirs.shape, theirs.encoder, theirs.labels) != (network.shape, encoder.pinned, labels):
         raise SettingsError(
             f"training cannot start from {start.folder}: it has another network or other labels"
         )
-    network.load_state_dict(Network.restore(read_network(start)[0]).state_dict())
+    return Network.restore(read_network(start)[0]).state_dict()
 
 
 def fit_bert_lstm(encoder: Pretrained, recipe: BertLstmRecipe, run: Run) -> FittedNetwork:
@@ -66,8 +68,13 @@ def fit_bert_lstm(encoder: Pretrained, recipe: BertLstmRecipe, run: Run) -> Fitt
     torch.manual_seed(run.recipe.seed)
     network = encoder.network(labels.outputs, recipe.pooling)
     if recipe.start:
-        _take_weights(network, Bundle.open(Path(recipe.start)), encoder, labels)
+        before = _weights(Bundle.open(Path(recipe.start)), network, encoder, labels)
+        network.load_state_dict(before)
     fit_network(network, encoding(encoder, recipe.tokens), recipe, run)
+    if recipe.start:
+        # Their mean keeps most of what each knows.
+        after = network.state_dict()
+        network.load_state_dict({name: (before[name] + after[name]) / 2 for name in after})
 
     drawn = augment.draw(run.data.train, run.recipe.seed, vary=run.recipe.augment)
     sample = [row.text[:_COMPRESSION_CHARACTERS] for row in drawn[:_COMPRESSION_SAMPLE]]

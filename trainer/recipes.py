@@ -69,7 +69,7 @@ class Encoding(Schedule):
 class BertLstmRecipe(Encoding):
     pooling: Pooling = "max"
     start: str | None = None
-    """A bundle's folder. Training goes on from its network, and not from the bare encoder."""
+    """A bundle's folder. Training goes on from its network, and ends with the mean of the two."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,7 +26,7 @@ _OTHER_LANGUAGES = 2000
 _MOST_WINDOWS = 4
 _MOST_BALANCING = 3
 # In an epoch: how often one new label may be drawn, and how many draws new and old labels get.
-_REPEATS, _NEW_DRAWS, _OLD_DRAWS = 8, 450, 450
+_REPEATS, _NEW_DRAWS, _OLD_DRAWS = 8, 750, 1100
 
 # A word by its first letters, as Russian and Kazakh inflect; in Chinese, a pair of characters.
 _STEM = regex.compile(r"(?V1)(?=(\p{Han}{2}))\p{Han}|\b([\w--\p{Han}]{3,5})\w*")

@@ -19,7 +19,7 @@ from elek.trainer.run import Run
 _UPPER_LAYERS = 4
 # With dropout the model would differ from its teacher from the first step, and drift.
 _SCHEDULE = Schedule(
-    epochs=4, batch_tokens=768, encoder_rate=6e-5, head_rate=1e-4, weight_decay=0, dropout=0
+    epochs=4, batch_tokens=768, encoder_rate=1e-4, head_rate=3e-4, weight_decay=0, dropout=0
 )
 _MOST_TOKENS = 256
 _WATCHED = 200

@@ -19,7 +19,7 @@ from elek.trainer.loss import anchored_loss
 from elek.trainer.retraining.curriculum import LABELLED
 
 # The penalty on the square of the change, against log-loss summed over rows.
-_STIFFNESS = 0.03
+_STIFFNESS = 0.1
 _STEPS = 60
 _FEWEST_TEXTS = 2
 
