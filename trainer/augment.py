@@ -26,6 +26,7 @@ _DISGUISED = {
     "spaced letters": 0.03,
     "dotted letters": 0.02,
 }
+_SPELLINGS, _RETYPED = ("Russian keyboard", "Latin script", "homophones"), 0.6
 _SURROUNDED = 0.14
 _LONGEST_FILLER = 140
 _LONGEST_SURROUNDED = 220
@@ -44,6 +45,17 @@ def draw(rows: Sequence[Row], seed: int, *, vary: bool) -> list[Row]:
         drawn = [replace(row, text=_vary(row, harmless, chance)) for row in drawn]
     chance.shuffle(drawn)
     return drawn
+
+
+def retyped(rows: Sequence[Row], seed: int) -> list[Row]:
+    """Copies in the other spellings of their language, for a model that sees each row but once."""
+    chance = Random(seed)
+    return [
+        replace(row, text=normalise(apply(row.text, chance)))
+        for languages, apply in (DISGUISES[name] for name in _SPELLINGS)
+        for row in rows
+        if row.language in languages and chance.random() < _RETYPED
+    ]
 
 
 def _width(text: str) -> int:

@@ -111,6 +111,10 @@ class SvmRfRecipe(Sampling):
     """The cap on a tree of a multi-label model's category."""
     leaf_rows: _Count = 2
     combine: Literal["stack", "accuracy", "svm", "forest"] = "stack"
+    trust: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Scales its fitted weight beside BERT+LSTM in the first output. Dev rows are like the training
+    rows, which flatters n-grams.
+    """
     search_rows: _Limit = None
     """If set, a grid search on so many rows chooses `cost`, `trees` and `depth`."""
 

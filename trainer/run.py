@@ -52,6 +52,7 @@ class Run:
             return plain
         texts = {row.text for row in self.data.train}
         varied = augment.draw(self.data.train, self.recipe.seed, vary=True)
+        varied += augment.retyped(plain, self.recipe.seed)
         return plain + [row for row in varied if row.text not in texts]
 
     def calibration_rows(self) -> Sequence[Row]:

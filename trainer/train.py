@@ -85,6 +85,8 @@ def calibrate(scorers: Mapping[str, Scorer], run: Run) -> tuple[dict[str, Blend]
         return np.maximum.reduceat(labels.abuse(labels.probabilities(found)), windows.firsts)
 
     blend = fit_blend(logits, windows.firsts, expected, labels)
+    if len(scorers) > 1 and run.recipe.svm_rf and not labels.exclusive:
+        blend.table[0, 0] *= run.recipe.svm_rf.trust
     final = scores(blend(*logits))
     if len(scorers) == 1:
         return dict.fromkeys(scorers, blend), 0.0

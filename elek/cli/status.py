@@ -55,7 +55,8 @@ def _kafka(settings: "Settings") -> Iterator[Line]:
     broker = kafka.Broker(settings)
     broker.create_topics()
     for group in (kafka.WORKERS, kafka.RECORDERS, kafka.TRENDS):
-        behind, members = topics.lag(broker, group)
+        lag = topics.lag(broker, group)
+        behind, members = lag.records, lag.members
         # `elek run` watches for trends without that group.
         ok = bool(members) or not behind or group is kafka.TRENDS
         yield _line(

@@ -141,6 +141,7 @@ def alerts() -> None:
     With no Kafka configured, it delivers what waits in the store.
     """
     from elek.cli import roles
+    from elek.core import vitals
     from elek.core.kafka import Broker
 
     settings = start_role()
@@ -151,7 +152,9 @@ def alerts() -> None:
         log.info("storing in %s; delivering to %s", store.database.name, outlets or "no sink")
         if broker:
             roles.record(broker, store, None, crew)
-        crew.stop.wait()
+        with vitals.pulse("delivery") as pulse:
+            while not crew.stop.wait(0.5):
+                pulse.beat()
 
 
 def trends() -> None:

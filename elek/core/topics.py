@@ -10,8 +10,12 @@ from elek.core.kafka import Broker, Group
 
 
 class Lag(NamedTuple):
-    records: int
+    counts: dict[tuple[str, int], int]
     members: int
+
+    @property
+    def records(self) -> int:
+        return sum(self.counts.values())
 
 
 class Unread:
@@ -32,8 +36,9 @@ class Unread:
         }
 
     @property
-    def count(self) -> int:
-        return sum(max(end - self._starts[each], 0) for each, end in self._ends.items())
+    def counts(self) -> dict[tuple[str, int], int]:
+        """By topic and partition."""
+        return {each: max(end - self._starts[each], 0) for each, end in self._ends.items()}
 
     def messages(self, *, again: bool = False) -> Iterator[Any]:
         """With `again`, also those that the group has read."""
@@ -67,4 +72,4 @@ def unread(broker: Broker, group: Group) -> Iterator[Unread]:
 def lag(broker: Broker, group: Group) -> Lag:
     with unread(broker, group) as waiting, KafkaAdminClient(**broker.options) as admin:
         [described] = admin.describe_groups([broker.name(group.name)]).values()
-        return Lag(waiting.count, len(described["members"]))
+        return Lag(waiting.counts, len(described["members"]))

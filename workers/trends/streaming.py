@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import AsyncIterable
+from contextlib import suppress
 from typing import Any
 
 import faust
@@ -90,17 +91,15 @@ class _Trends:
             handled = self._handled
             time.sleep(_LOOK_SECONDS)
             try:
-                behind, members = topics.lag(self._broker, TRENDS)
+                lag = topics.lag(self._broker, TRENDS)
             except BrokerError:
                 self._pulse.beat(ready=False)
                 continue
-            metrics.LAG.labels(TRENDS.name).set(behind)
-            if (
-                not behind
-                or self._handled > handled
-                or (members and not self.app.consumer.assignment())
-            ):
-                self._pulse.beat(ready=bool(members))
+            metrics.LAG.labels(TRENDS.name).set(lag.records)
+            with suppress(faust.exceptions.ConsumerNotStarted):
+                own = sum(lag.counts.get(each, 0) for each in self.app.consumer.assignment().copy())
+                if lag.members and (not own or self._handled > handled):
+                    self._pulse.beat()
 
     def _place(self, window: Window) -> tuple[Any, Any]:
         return self._tables[window.size], (window.key, (window.start, window.start + window.size))
