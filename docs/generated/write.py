@@ -58,7 +58,11 @@ def chart():
     names = [f"{row['what']}  ·  {row['peer']}" for row in rows]
     bars = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, color="#0a7378")
     axes.bar_label(bars, [f"{amount(ratio)}×" for ratio in ratios], padding=3)
-    axes.set(xscale="log", xlim=(0.8, 2 * max(ratios)), xlabel="Times as fast as the peer")
+    axes.set(
+        xscale="log",
+        xlim=(min(ratios) / 2.5, 2.5 * max(ratios)),
+        xlabel="Times as fast as the peer",
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

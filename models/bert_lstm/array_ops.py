@@ -62,7 +62,7 @@ class ArrayOps:
 
     def pool(self, states: Floats, batch: Flat, pooling: Pooling) -> Floats:
         if pooling == "last":
-            return states.take(batch.lengths.cumsum() - 1, axis=0)
+            return np.asarray(states[batch.lengths.cumsum() - 1])
         return np.stack([own.max(axis=0) for own in np.split(states, batch.starts[1:])])
 
     def head(self, x: Floats, dense: Affine, output: Affine) -> Floats:
