@@ -121,9 +121,10 @@ def test_a_cached_reading_gets_each_posts_own_offsets_and_threshold(light_bundle
     [shifted] = second.score([f"... {toy.INSULT.upper()}!"])
     assert second.cache_hits == 1
     assert (shifted.score, shifted.spans[0].start) == (first.score, first.spans[0].start + 4)
-    strict = Moderator.load(light_bundle, cache=cache, threshold=1e-9)
-    assert [each.score(["we zor"])[0].flagged for each in (second, strict)] == [False, True]
-    assert strict.cache_hits == 1
+    [unsure] = second.score(["we zor"])
+    strict = Moderator.load(light_bundle, cache=cache, threshold=(1 + unsure.score) / 2)
+    [again] = strict.score(["we zor"])
+    assert (unsure.flagged, again.flagged, strict.cache_hits) == (True, False, 1)
 
 
 def test_another_model_or_cascade_setting_is_never_served_from_the_cache(bundle, light_bundle):
