@@ -82,5 +82,5 @@ def test_each_role_starts_with_its_own_command_and_becomes_healthy(
         for process, _ in running.values():
             process.terminate()
         for name, (process, _) in running.items():
-            assert process.wait(60) == 0, name
+            assert process.wait(60) == 0, f"{name}: {process.log.read_text()}"
             assert all(json.loads(line)["level"] for line in process.log.read_text().splitlines())

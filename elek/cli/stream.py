@@ -159,13 +159,14 @@ def alerts() -> None:
 
 def trends() -> None:
     """Watch the verdicts on Kafka for raids, repeat offenders and pasted texts."""
+    from elek.cli.crew import stop_on_signal
     from elek.core.errors import SettingsError
     from elek.core.kafka import Broker
 
-    broker = Broker(start_role())
+    broker, stop = Broker(start_role()), stop_on_signal()
     if not broker.settings.trends.enabled:
         raise SettingsError("trends are turned off under [trends]")
 
     from elek.workers.trends import streaming
 
-    streaming.run(broker)
+    streaming.run(broker, stop)

@@ -129,3 +129,14 @@ def test_a_killed_faust_app_neither_loses_nor_doubles_a_count(cluster, configure
     assert {alert["trend"]["count"] for alert in found} == {3}
     second.terminate()
     assert second.wait(60) == 0
+
+
+def test_a_signal_while_faust_starts_is_a_clean_stop(cluster, spawn):
+    """Faust's own stop raises while it is making its topics."""
+    topics.broker().create_topics()
+    for delay in (0, 0.1, 0.3):
+        process = spawn("trends")
+        eventually(lambda log=process.log: "watching" in log.read_text())
+        time.sleep(delay)
+        process.terminate()
+        assert process.wait(10) == 0, process.log.read_text()

@@ -3,7 +3,9 @@
 Faust is held to what it does safely. It reads raw bytes, one event at a time: its batches are
 acknowledged when an agent raises, and bad JSON stalls it. Delivery is at least once, and the
 detector counts distinct posts: its exactly-once mode repeats events after a crash. Its own expiry
-goes by the wall clock and would empty an archive's windows, so they expire here.
+goes by the wall clock and would empty an archive's windows, so they expire here. Its orderly stop
+acknowledges the event in hand, and raises if it comes during a start. So the process ends at once,
+as in a crash, and what was not committed is read again.
 """
 
 import asyncio
@@ -116,7 +118,7 @@ class _Trends:
                 await self._handle(event.message)
                 self._handled += 1
             except Exception as error:
-                # Raising would acknowledge the event, and so would an orderly stop.
+                # Raising would acknowledge the event.
                 log.error("stopping, so that no verdict is passed over: %s", error)
                 os._exit(1)
 
@@ -144,19 +146,28 @@ class _Trends:
                 del table.data[key]
 
 
-def run(broker: Broker) -> None:
-    """Until a signal. Faust takes the main thread, and ends the process itself."""
+class _Worker(faust.Worker):
+    def install_signal_handlers(self) -> None:
+        """Signals are the caller's."""
+
+
+def run(broker: Broker, stop: threading.Event) -> None:
+    """Faust takes the main thread, and `stop` ends the process."""
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
     # Faust insists on a folder, though tables in memory write nothing there.
-    with (
-        KafkaSink(broker) as sink,
-        tempfile.TemporaryDirectory() as folder,
-        vitals.pulse(TRENDS.name) as pulse,
-    ):
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+    def end() -> None:
+        stop.wait()
+        folder.cleanup()
+        os._exit(0)
+
+    threading.Thread(target=end, daemon=True).start()
+    with folder, KafkaSink(broker) as sink, vitals.pulse(TRENDS.name) as pulse:
         log.info("watching %s", broker.topic(Verdict))
         logging.getLogger("elek").propagate = False
-        worker = faust.Worker(
-            _Trends(broker, sink, folder, pulse).app,
+        worker = _Worker(
+            _Trends(broker, sink, folder.name, pulse).app,
             loop=loop,
             loglevel="error",
             quiet=True,
