@@ -1,6 +1,6 @@
 """What retraining teaches the default model, and what it costs on the public test splits.
 
-    python benchmarks/learning.py CORPORA
+    python benchmarks/learning.py CORPORA [teach] [varied] [poison]
 
 The corpora only measure. Each cycle is the real `elek label` and `elek retrain`.
 """
@@ -13,6 +13,8 @@ import sys
 import tempfile
 import time
 import tomllib
+from collections import defaultdict
+from contextlib import contextmanager
 from itertools import product, zip_longest
 from pathlib import Path
 
@@ -25,6 +27,7 @@ from elek.trainer.corpora import catalogue
 from elek.trainer.dataset import ABUSE
 
 PARTS = tomllib.loads(Path(__file__).with_name("learning.toml").read_text(encoding="utf-8"))
+VARIED = Path(__file__).with_name("lessons.tsv")
 LANGUAGES = ("en", "ru", "zh", "kk")
 # The same rows are scored before and after, so a sample of a large set shows a change as well.
 MOST_ROWS = 2000
@@ -138,9 +141,32 @@ def teach(corpora):
     show_cost()
 
 
+def varied(_):
+    """Lessons in which no two sentences share a pattern. Each starts from the shipped model."""
+    lessons = defaultdict(lambda: defaultdict(list))
+    with VARIED.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+            lessons[row["lesson"]][row["part"]].append((row["text"], row["label"]))
+    for name, parts in lessons.items():
+        with fresh_home():
+            models = Moderator.load(), cycle(parts["taught"], "teacher")
+            for label in ("offensive", "neutral"):
+                texts = [text for text, own in parts["unseen"] if own == label]
+                before, after = (flagged(model, texts) for model in models)
+                print(f"  {name}, {label}: {before:.2f} to {after:.2f}")
+
+
+@contextmanager
+def fresh_home():
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ELEK_HOME"] = home
+        yield
+
+
+TRIALS = {"teach": teach, "varied": varied, "poison": poison_and_correct}
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    for trial in (teach, poison_and_correct):
-        with tempfile.TemporaryDirectory() as home:
-            os.environ["ELEK_HOME"] = home
-            trial(Path(sys.argv[1]).resolve())
+    for trial in sys.argv[2:] or TRIALS:
+        with fresh_home():
+            TRIALS[trial](Path(sys.argv[1]).resolve())

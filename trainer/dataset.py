@@ -34,6 +34,8 @@ class Row:
     language: str = "und"
     votes: Mapping[str, str] = field(default_factory=dict)
     """The label that each annotator gave, where the data says."""
+    margin: float = 0
+    """A network is trained as if its log-odds of abuse were lower by this much."""
 
     @property
     def label(self) -> str:

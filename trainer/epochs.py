@@ -57,6 +57,7 @@ class Encoded:
 
     windows: list[list[list[int]]]
     targets: Tensor
+    margins: Tensor
     labels: Labels
 
     @classmethod
@@ -65,7 +66,10 @@ class Encoded:
         ids = encode(cut.texts)
         ends = [*cut.firsts[1:], len(ids)]
         windows = [ids[first:end] for first, end in zip(cut.firsts, ends, strict=True)]
-        return cls(windows, torch.from_numpy(targets(rows, labels)), labels)
+        margins = torch.zeros(len(rows), labels.outputs)
+        # A single-label model's first output is the harmless class.
+        margins[:, 0] = torch.tensor([row.margin for row in rows]) * (-1 if labels.exclusive else 1)
+        return cls(windows, torch.from_numpy(targets(rows, labels)), margins, labels)
 
     @cached_property
     def _lengths(self) -> list[int]:
@@ -95,7 +99,8 @@ class Encoded:
 
     def logits(self, batch: Sequence[int], network: nn.Module, ops: Ops) -> Tensor:
         sequences = [ids for row in batch for ids in self.windows[row]]
-        return self._worst(run_network(network, sequences, ops), batch)
+        logits = self._worst(run_network(network, sequences, ops), batch)
+        return logits - self.margins[list(batch)].to(logits.device)
 
     def measure(self, network: nn.Module) -> tuple[float, float]:
         """The mean loss and the accuracy over all the rows."""

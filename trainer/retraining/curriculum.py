@@ -6,11 +6,9 @@ the labels' share of abuse for the feed's.
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import regex
 
 from elek.models.labels import Floats, Labels
 from elek.models.moderator import Moderator
@@ -27,12 +25,6 @@ _MOST_WINDOWS = 4
 _MOST_BALANCING = 3
 # In an epoch: how often one new label may be drawn, and how many draws new and old labels get.
 _REPEATS, _NEW_DRAWS, _OLD_DRAWS = 8, 750, 1100
-
-# A word by its first letters, as Russian and Kazakh inflect; in Chinese, a pair of characters.
-_STEM = regex.compile(r"(?V1)(?=(\p{Han}{2}))\p{Han}|\b([\w--\p{Han}]{3,5})\w*")
-_PIECE = regex.compile(r"(?V1)[ ,]*(?:\p{Han}|[^ ,\p{Han}]+)|[ ,]+")
-_EXCERPTS, _LEAST_AROUND = 3, 1
-_KEY_SHARE, _KEY_TEXTS, _KEY_ELSEWHERE = 0.3, 8, 0.01
 
 
 def _windows(text: str, model: Moderator) -> list[str]:
@@ -95,74 +87,6 @@ def bundled(model: Moderator, labelled: Sequence[Row], chance: random.Random) ->
 
 def first_windows(texts: Iterable[str], model: Moderator) -> list[str]:
     return list(dict.fromkeys(_windows(text, model)[0] for text in texts))
-
-
-def _stems(text: str) -> Iterator[str]:
-    return (han or word for han, word in _STEM.findall(text))
-
-
-def telling_words(missed: Sequence[str], ordinary: Sequence[str]) -> regex.Pattern[str] | None:
-    """Those that much of the missed abuse shares, and other texts rarely have: a coded word."""
-    inside, outside = (
-        Counter(stem for text in texts for stem in set(_stems(text)))
-        for texts in (missed, ordinary)
-    )
-    keys = [
-        stem
-        for stem, count in inside.items()
-        if count >= max(_KEY_TEXTS, _KEY_SHARE * len(missed))
-        and outside[stem] <= _KEY_ELSEWHERE * len(ordinary)
-    ]
-    return regex.compile(r"(?V1)\L<keys>[\w--\p{Han}]*", keys=keys) if keys else None
-
-
-def with_excerpts(
-    rows: Sequence[Row], telling: regex.Pattern[str], chance: random.Random
-) -> list[Row]:
-    """Each row that has a telling word shares its weight with excerpts around that word, so that
-    the word's use is learnt and not whatever else the labelled posts happen to say.
-    """
-    varied = []
-    for row in rows:
-        if not (found := telling.search(row.text)):
-            varied.append(row)
-            continue
-        before, after = (
-            _PIECE.findall(part) for part in (row.text[: found.start()], row.text[found.end() :])
-        )
-        texts = [row.text]
-        for _ in range(_EXCERPTS):
-            start = chance.randint(0, max(len(before) - _LEAST_AROUND, 0) // 2)
-            end = chance.randint(min(len(after), _LEAST_AROUND), len(after))
-            texts.append("".join([*before[start:], found[0], *after[:end]]).strip(" ,"))
-        varied += [replace(row, text=text, weight=row.weight / len(texts)) for text in texts]
-    return varied
-
-
-def twins(
-    texts: Sequence[str],
-    telling: regex.Pattern[str],
-    ordinary: Sequence[str],
-    chance: random.Random,
-) -> list[str]:
-    """With their telling words swapped for others. Replayed, they keep the sentences that a coded
-    word stood in from being taken for abuse.
-    """
-    words: dict[int, list[str]] = {}
-    for match in (each for text in ordinary for each in _STEM.finditer(text)):
-        word = match[1] or match[0]
-        if len(word) > 4 or match[1]:
-            words.setdefault(_script(word), []).append(word)
-
-    def other(match: regex.Match[str]) -> str:
-        return chance.choice(words.get(_script(match[0]), [""]))
-
-    return sorted({telling.sub(other, text) for text in texts} - set(texts))
-
-
-def _script(word: str) -> int:
-    """Latin, Cyrillic and Han take one, two and three bytes a letter."""
-    return len(word[0].encode())
 
 
 def taught(texts: Sequence[str], found: Floats, labels: Labels, draws: int = 0) -> list[Row]:

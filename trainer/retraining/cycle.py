@@ -22,6 +22,7 @@ from elek.models.registry import REPORT, Registry
 from elek.models.versions import Comparison, Version
 from elek.trainer import suite
 from elek.trainer.retraining import curriculum, gate, report
+from elek.trainer.retraining.emphasis import Mistakes
 from elek.trainer.retraining.gate import Scores
 from elek.trainer.retraining.snapshot import MOST_TEXTS, Example, snapshot
 from elek.trainer.retraining.update import Update
@@ -117,15 +118,18 @@ def _update(
         new,
         len(examples) - len(own),
     )
-    missed = [
-        each.text
-        for each, score in zip(own, found[training, 0], strict=True)
-        if each.new and each.abusive and score < current.policy.threshold
-    ]
+    flags = found[training, 0] >= current.policy.threshold
+    wrong = [e for e, flag in zip(own, flags, strict=True) if e.new and e.abusive != flag]
+    old = [at for at, each in enumerate(own) if not each.new]
+    mistakes = Mistakes(
+        missed=[each.text for each in wrong if each.abusive],
+        false_alarms=[each.text for each in wrong if not each.abusive],
+        earlier=curriculum.labelled([own[at] for at in old], found[training][old], current),
+    )
     rows = curriculum.labelled(own, found[training], current)
     if not rows:
         raise InputError("every labelled text is too long to tell where its abuse is")
-    update = Update(current, rows, missed, list(stored.values()), seed=len(examples))
+    update = Update(current, rows, mistakes, list(stored.values()), seed=len(examples))
     candidate = Moderator.load(update.write(name, folder, settings).folder, settings=settings)
     candidate.check_health()
     return candidate

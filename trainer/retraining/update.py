@@ -19,11 +19,12 @@ from elek.models.svm_rf.model import SvmRf
 from elek.trainer.calibrate import fit_blend
 from elek.trainer.dataset import ABUSE, Row, targets
 from elek.trainer.retraining import curriculum
+from elek.trainer.retraining.emphasis import Emphasis, Mistakes
 from elek.trainer.retraining.update_bert_lstm import update_bert_lstm
 from elek.trainer.retraining.update_svm_rf import update_svm_rf
 
 # Replayed texts that BERT+LSTM sees in an epoch, and those that are kept back for calibration.
-_REPLAY_DRAWS, _TWIN_DRAWS, _CALIBRATION = 1500, 300, 400
+_REPLAY_DRAWS, _CALIBRATION = 1500, 400
 # A shift in log-odds that shows a stored text to be about what the labels teach.
 _TOUCHED = 1.0
 
@@ -31,30 +32,25 @@ log = logging.getLogger(__name__)
 
 
 class Update:
-    """`labelled` is from `curriculum.labelled`, and `missed` the new abuse that was not flagged."""
+    """`labelled` is from `curriculum.labelled`."""
 
     def __init__(
         self,
         current: Moderator,
         labelled: Sequence[Row],
-        missed: Sequence[str],
+        mistakes: Mistakes,
         traffic: Sequence[str],
         seed: int,
     ) -> None:
-        self._current, self._labelled = current, labelled
+        self._current = current
         self._labels, self._scorers = current.policy.labels, current.ensemble.scorers
         chance, judged = random.Random(seed), {row.text for row in labelled}
         bundled = curriculum.bundled(current, labelled, chance)
-        twins, missed = [], curriculum.first_windows(missed, current)
-        if telling := curriculum.telling_words(missed, bundled):
-            self._labelled = curriculum.with_excerpts(labelled, telling, chance)
-            # Mostly of the abuse: with as many of the harmless uses, the word itself counts less.
-            twins = curriculum.twins([*missed * 3, *sorted(judged)[::2]], telling, bundled, chance)
+        self._labelled, self._contrasts = Emphasis(current, bundled, chance).of(labelled, mistakes)
         others = self._untouched(curriculum.first_windows(traffic, current), bundled)
         replay = sorted({*bundled, *others} - judged)
         chance.shuffle(replay)
         self._kept_back, self._replay = replay[:_CALIBRATION], replay[_CALIBRATION:]
-        self._twins = chance.sample(twins, min(len(twins), 2 * _TWIN_DRAWS))
 
     def _taught(self, part: str, texts: Sequence[str], draws: int = 0) -> list[Row]:
         """Each model is its own teacher, so that their blend still fits."""
@@ -81,14 +77,14 @@ class Update:
         contents = {file: (bundle.folder / file).read_bytes() for file in bundle.manifest.files}
         if isinstance(svm_rf := self._scorers.get(SVM_RF), SvmRf):
             log.info("updating SVM-RF")
-            replayed = self._taught(SVM_RF, [*self._replay, *self._twins])
+            replayed = self._taught(SVM_RF, [*self._replay, *self._contrasts])
             arrays = update_svm_rf(svm_rf, self._labelled, replayed).arrays
             contents[files.SVM_RF] = safetensors.numpy.save(vars(arrays))
         if BERT_LSTM in self._scorers:
             log.info("updating BERT+LSTM")
             rows = [
                 *self._labelled,
-                *self._taught(BERT_LSTM, self._twins, _TWIN_DRAWS),
+                *self._taught(BERT_LSTM, self._contrasts, len(self._contrasts) // 2),
                 *self._taught(BERT_LSTM, self._replay, _REPLAY_DRAWS),
             ]
             contents[files.BERT_LSTM] = update_bert_lstm(bundle, rows, folder)
