@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from pydantic_core import from_json, to_json
 
@@ -12,6 +13,7 @@ from elek.core.seams import Cache
 from elek.models.ensemble import Reading
 
 Read = Callable[[Sequence[str]], list[Reading]]
+_Result = TypeVar("_Result")
 
 _REMEMBERED, _SHORT = 1 << 15, 300
 
@@ -33,9 +35,10 @@ class CachedReader:
         values = self._cache.get(keys)
         known = {at: _unpack(keys[at], value) for at, value in enumerate(values) if value}
         found = {at: reading for at, reading in known.items() if reading}
-        self.hits += len(found)
-        metrics.CACHE.labels("hit").inc(len(found))
-        metrics.CACHE.labels("miss").inc(len(texts) - len(found))
+        hits = len(found)
+        self.hits += hits
+        metrics.CACHE.labels("hit").inc(hits)
+        metrics.CACHE.labels("miss").inc(len(texts) - hits)
         if missing := [at for at in range(len(texts)) if at not in found]:
             found.update(zip(missing, self._read([texts[at] for at in missing]), strict=True))
             self._cache.put({keys[at]: _pack(keys[at], found[at]) for at in missing})
@@ -55,7 +58,7 @@ def _unpack(key: str, value: bytes) -> Reading | None:
     return Reading(*from_json(value[4:])) if value[:4] == _seal(key, value[4:]) else None
 
 
-def remembering(work: Callable[[str], str]) -> Callable[[str], str]:
+def remembering(work: Callable[..., _Result]) -> Callable[..., _Result]:
     """For the latest short texts. Once a reading is cached, such work is all that is left."""
     kept = lru_cache(_REMEMBERED)(work)
-    return lambda text: kept(text) if len(text) <= _SHORT else work(text)
+    return lambda text, *more: (kept if len(text) <= _SHORT else work)(text, *more)

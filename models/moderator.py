@@ -1,16 +1,17 @@
 """The one scoring path, behind the library, the command line and the workers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import starmap
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from elek.core.batches import batched
 from elek.core.errors import InputError, ModelError
-from elek.core.records import Post, Span, Verdict, digest, numbered, refusal
+from elek.core.records import Post, Verdict, digest, numbered, refusal
 from elek.core.seams import Cache
-from elek.core.settings import Settings
+from elek.core.settings import Settings, cores
 from elek.models import sentences
 from elek.models.bundle import Bundle
 from elek.models.cached import CachedReader, Read, remembering
@@ -19,11 +20,12 @@ from elek.models.language import UNDETERMINED, detect
 from elek.models.loading import load_ensemble
 from elek.models.policy import Policy
 from elek.models.registry import Registry
-from elek.models.spans import stretches
-from elek.models.windows import widths
+from elek.models.spans import spans
+from elek.models.windows import fits
 
 # Many people may write the same harmless text by chance if it is shorter than this.
 _TELLING_WIDTH = 20
+_SHARE = 128
 
 
 class Moderator:
@@ -42,13 +44,15 @@ class Moderator:
         self.ensemble = ensemble
         self._preparation = manifest.preparation
         self.languages = {*manifest.languages, UNDETERMINED}
+        self._overlaps = (settings.threads or cores()) > 1
         scope = f"{bundle.checksum} {ensemble.gate}"
         self._cached = CachedReader(ensemble.read, cache, scope) if cache else None
         self._read: Read = self._cached or ensemble.read
         prepare = sentences.marked if manifest.by_sentence else self._preparation.apply
-        self.prepare, self._detect = (
-            remembering(work) if cache else work for work in (prepare, detect)
-        )
+        find = partial(spans, preparation=self._preparation, ensemble=ensemble)
+        self.prepare: Callable[[str], str] = remembering(prepare) if cache else prepare
+        self._detect = remembering(detect) if cache else detect
+        self._spans = remembering(find) if cache else find
 
     @classmethod
     def load(
@@ -98,15 +102,24 @@ class Moderator:
         given = (item.text for item in batch if isinstance(item, Post))
         normalised = {text: self.prepare(text) for text in given if not refusal(text)}
         distinct = list(dict.fromkeys(normalised.values()))
-        readings = dict(zip(distinct, self._read_each(distinct), strict=True))
+        coming, readings = self._read_in_shares(distinct), {}
         for item in batch:
             if isinstance(item, Verdict):
                 yield item
             elif reason := refusal(item.text):
                 yield Verdict.of(item, model=self.version, error=reason)
             else:
-                read = normalised[item.text]
+                if (read := normalised[item.text]) not in readings:
+                    readings[read] = next(coming)
                 yield self._verdict(item, sentences.plain(read), readings[read], policy)
+
+    def _read_in_shares(self, texts: Sequence[str]) -> Iterator[Reading | str]:
+        """Two at a time, so that the network has work while Python prepares or finishes one."""
+        if not self._overlaps or len(texts) <= _SHARE:
+            yield from self._read_each(texts)
+            return
+        with ThreadPoolExecutor(2, thread_name_prefix="elek-share") as pool:
+            yield from chain.from_iterable(pool.map(self._read_each, batched(texts, _SHARE)))
 
     def _read_each(self, texts: Sequence[str]) -> Sequence[Reading | str]:
         """A reading or a reason for each. A text that makes a model fail spoils no other."""
@@ -143,17 +156,12 @@ class Moderator:
             categories=categories,
             language=language,
             language_supported=language in self.languages,
-            spans=self._spans(post.text, reading) if flagged else [],
+            spans=self._spans(post.text, reading.start, reading.end) if flagged else [],
             model=self.version,
             scored_by=reading.scored_by,
             fingerprint=digest(read) if flagged or _is_telling(read) else None,
         )
 
-    def _spans(self, text: str, reading: Reading) -> list[Span]:
-        aligned = self._preparation.align(text)
-        places = starmap(aligned.original, stretches(aligned.text, reading, self.ensemble))
-        return [Span(start=start, end=end) for start, end in places]
-
 
 def _is_telling(text: str) -> bool:
-    return len(text) >= _TELLING_WIDTH or int(widths(text).sum()) >= _TELLING_WIDTH
+    return not fits(text, _TELLING_WIDTH - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from elek.core.errors import InputError, SettingsError
@@ -53,6 +54,8 @@ class Policy:
         language: str | None = None,
     ) -> tuple[bool, str]:
         """Whether to flag, and the label."""
+        if score < self._lowest and not self.labels.exclusive:
+            return False, self.labels.harmless
         # A category stands out when it is likelier than not, given that the post is abusive.
         found = [name for name, p in categories.items() if p >= score / 2] or [OFFENSIVE]
         flagged = any(score >= self._threshold(channel, language, name) for name in found)
@@ -62,6 +65,10 @@ class Policy:
         if not flagged:
             return False, self.labels.harmless
         return True, top if top in found else OFFENSIVE
+
+    @cached_property
+    def _lowest(self) -> float:
+        return min([self.threshold, *(each.threshold for each in self.thresholds)])
 
     def _threshold(self, channel: str | None, language: str | None, category: str) -> float:
         """That of the first entry which fits."""

@@ -1,25 +1,28 @@
 """Each set of operations against torch's in fp32, on each kind of processor."""
 
+import copy
+import operator
 import os
 import platform
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 
-from elek.models.bert_lstm import products
+from elek.models.bert_lstm import int8_ops, products
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.attention import attend
-from elek.models.bert_lstm.int8 import Int8Ops
+from elek.models.bert_lstm.int8 import Int8Network, prepare
 from elek.models.bert_lstm.ops import Ops
 from elek.models.bert_lstm.packed import Packed
-from elek.models.bert_lstm.paths import on_arrays
+from elek.models.bert_lstm.paths import reference
 from elek.models.bert_lstm.stored import Int8Matrix, read_words
 from elek.models.bert_lstm.torch_path import TorchPath
 from elek.models.bundle import Bundle
@@ -32,12 +35,11 @@ CAPPED = """
 import sys, numpy
 from elek import Moderator
 from elek.models.bert_lstm import products
-from elek.models.bert_lstm.array_ops import ArrayOps
-from elek.models.bert_lstm.paths import on_arrays
+from elek.models.bert_lstm.paths import reference
 from elek.models.loading import read_network
 moderator = Moderator.load(sys.argv[1], device="cpu", precision=sys.argv[2])
 path, ids = moderator.ensemble.scorers["bert-lstm"].path, [[0, *range(4, 60), 2], [0, 7, 2]]
-miss = numpy.abs(path.logits(ids) - on_arrays(read_network(moderator.bundle)[0], ArrayOps(), ids))
+miss = numpy.abs(path.logits(ids) - reference(read_network(moderator.bundle)[0], ids))
 print(path.precision, products.HAS_VNNI, miss.max() < 0.02, "torch" in sys.modules)
 """
 
@@ -52,6 +54,10 @@ def expected(arrays):
     return TorchPath(arrays, "fp32", "cpu", fused=False)(SEQUENCES)
 
 
+def exactly(arrays):
+    return Int8Network(arrays, lambda each: prepare(each, exact=True))
+
+
 def matrix(integers):
     outputs, inputs = integers.shape
     chance = np.random.default_rng(0)
@@ -62,12 +68,33 @@ def matrix(integers):
 
 
 def test_the_numpy_reference_is_the_torch_reference(arrays, expected):
-    np.testing.assert_allclose(on_arrays(arrays, ArrayOps(), SEQUENCES), expected, atol=1e-4)
+    np.testing.assert_allclose(reference(arrays, SEQUENCES), expected, atol=1e-4)
 
 
 def test_with_two_bytes_the_kernels_are_all_but_exact(arrays, expected):
-    ops = Int8Ops(arrays.matrices.values(), arrays.matrices.values())
-    np.testing.assert_allclose(on_arrays(arrays, ops, SEQUENCES), expected, atol=3e-3)
+    np.testing.assert_allclose(exactly(arrays)(SEQUENCES), expected, atol=3e-3)
+
+
+def test_the_kernels_also_pool_the_last_state(arrays):
+    last = copy.copy(arrays)
+    last.shape = arrays.shape.model_copy(update={"pooling": "last"})
+    np.testing.assert_allclose(exactly(last)(SEQUENCES), reference(last, SEQUENCES), atol=3e-3)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=4), st.integers(1, 5))
+def test_a_team_of_threads_gives_what_one_does(arrays, lengths, threads):
+    network, sequences = exactly(arrays), [[*range(4, 4 + length)] for length in lengths]
+    with ThreadPoolExecutor(threads) as pool:
+        for found in pool.map(operator.call, network.shares(sequences, threads)):
+            np.testing.assert_array_equal(found, network(sequences))
+
+
+def test_a_team_does_not_wait_for_a_member_that_has_failed(arrays):
+    shares = exactly(arrays).shares([[*range(4, 30), len(arrays.words)]], 2)
+    with ThreadPoolExecutor(2) as pool:
+        sound, failed = (each.exception(30) for each in [*map(pool.submit, shares)])
+    assert (sound, type(failed)) == (None, IndexError)
 
 
 @given(st.integers(1, 160), st.integers(1, 140), st.integers(1, 70), st.booleans())
@@ -75,29 +102,29 @@ def test_a_product_of_any_shape_is_right_to_its_rounding(tokens, outputs, inputs
     chance = np.random.default_rng(tokens)
     layer = matrix(chance.integers(-127, 128, (outputs, inputs)))
     x = chance.normal(size=(tokens, inputs)).astype("f")
-    found = Int8Ops([layer], [layer] * exact).linear(x, layer)
+    found = int8_ops.linear(x, prepare(layer, exact))
     np.testing.assert_allclose(found, ArrayOps().linear(x, layer), atol=0.005 if exact else 0.5)
 
 
 def test_the_largest_sums_do_not_overflow():
     layer = matrix(np.full((1, 4096), 127))
     x = (layer.centres + layer.spreads)[None]
-    found = Int8Ops([layer], [layer]).linear(x, layer)
+    found = int8_ops.linear(x, prepare(layer, exact=True))
     np.testing.assert_allclose(found, ArrayOps().linear(x, layer), rtol=1e-3)
 
 
 def test_the_gelu_kernel_agrees_with_torch():
     layer, x = matrix(np.array([[127]])), np.linspace(-30, 30, 6001, dtype="f")[:, None]
-    ops = Int8Ops([layer], [layer])
-    expected = torch.nn.functional.gelu(torch.from_numpy(ops.linear(x, layer)))
-    np.testing.assert_allclose(ops.linear_gelu(x, layer), expected, atol=3e-4)
+    layer = prepare(layer, exact=True)
+    expected = torch.nn.functional.gelu(torch.from_numpy(int8_ops.linear(x, layer)))
+    np.testing.assert_allclose(int8_ops.linear_gelu(x, layer), expected, atol=3e-4)
 
 
-@given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.sampled_from([3, 8, 10, 32]))
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.sampled_from([3, 8, 10, 24, 32]))
 def test_the_attention_kernel_agrees_with_torch(lengths, size):
     batch = Packed.of([[0] * length for length in lengths], torch.device("cpu"))
     qkv = 3 * torch.randn(sum(lengths), 6 * size, generator=torch.Generator().manual_seed(size))
-    found = attend(qkv.numpy(), batch.lengths.numpy(), 2)
+    found = attend(qkv.numpy(), batch.lengths.numpy(), 2, 0, len(qkv))
     np.testing.assert_allclose(found, Ops().attention(qkv, batch, 2), atol=1e-3)
 
 

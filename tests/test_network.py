@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_a_fast_path_agrees_with_fp32_in_any_batch(bundle, device, precision):
 
 
 def test_a_path_that_is_wrong_on_this_machine_is_not_used(bundle, monkeypatch, caplog):
-    monkeypatch.setattr(int8.kernels, "lstm", lambda gates, *_: 0 * gates[:, :256])
+    monkeypatch.setattr(int8, "_logits", lambda *given, right=int8._logits: -right(*given))
     monkeypatch.setattr(engine, "_PROBES", [toy.CLEAN, toy.INSULT])
     moderator = Moderator.load(bundle, device="cpu", precision="int8")
     assert moderator.ensemble.scorers["bert-lstm"].path.precision == "fp32"
@@ -98,7 +99,7 @@ def test_a_path_that_is_wrong_on_this_machine_is_not_used(bundle, monkeypatch, c
 
 
 def test_a_path_that_cannot_run_on_this_machine_is_not_used(bundle, monkeypatch, caplog):
-    monkeypatch.setattr(int8, "attend", None)
+    monkeypatch.setattr(int8, "_logits", None)
     assert Moderator.load(bundle, device="cpu", precision="int8").score([toy.INSULT])[0].flagged
     assert "int8 fails" in caplog.text
 
@@ -144,3 +145,11 @@ def test_a_forked_child_can_score(bundle):
     child.join(60)
     child.kill()
     assert child.exitcode == 7
+
+
+def test_many_callers_with_a_post_each_get_their_own_answers(bundle):
+    moderator = Moderator.load(bundle, cascade=False, device="cpu", threads=3)
+    texts = [text for text, _ in toy.labelled(300, seed=3)]
+    with ThreadPoolExecutor(8) as pool:
+        found = np.vstack([*pool.map(lambda text: scores(moderator, [text]), texts)])
+    np.testing.assert_allclose(found, scores(moderator, texts), atol=1e-5)

@@ -1,5 +1,6 @@
 """The `elek` command."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -76,6 +77,8 @@ def _elek(
 
 def main() -> None:
     """Run the command line. An error that elek foresees is one line and exit status 1."""
+    # By default every batch's records outlive two collections, and soon set off a full one.
+    gc.set_threshold(5000, 20)
     try:
         app()
     except Exception as error:

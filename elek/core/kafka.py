@@ -148,8 +148,9 @@ class KafkaSink:
             self._producer = KafkaProducer(
                 **broker.options,
                 acks="all",
-                linger_ms=5,
-                batch_size=1 << 17,
+                # `publish` flushes. Until then, sending would only cut its records into small lots.
+                linger_ms=1000,
+                batch_size=1 << 19,
                 max_block_ms=broker.timeout_ms,
                 delivery_timeout_ms=_DELIVERY_SECONDS * 1000,
                 allow_auto_create_topics=False,
@@ -157,19 +158,22 @@ class KafkaSink:
 
     def publish(self, records: Sequence[Record]) -> None:
         with self._broker.attempt("publish to"):
-            receipts = [self._send(record) for record in records]
+            topics = {kind: self._broker.topic(kind) for kind in set(map(type, records))}
+            places = len(self._producer.partitions_for(topics[Verdict])) if Verdict in topics else 0
+            receipts = [self._send(record, topics[type(record)], places) for record in records]
             self._producer.flush(_DELIVERY_SECONDS + 5)
             # A flush also ends when a record has failed for good.
             for receipt in receipts:
-                receipt.get(timeout=1)
+                if not receipt.succeeded():
+                    receipt.get(timeout=1)
 
-    def _send(self, record: Record) -> Any:
-        topic, partition = self._broker.topic(type(record)), None
+    def _send(self, record: Record, topic: str, verdict_partitions: int) -> Any:
+        partition = None
         if type(record) is Verdict:
             # A channel's verdicts stay together, so that `elek trends` needs no second topic.
             place = zlib.crc32(f"{record.source} {record.channel}".encode())
-            partition = place % len(self._producer.partitions_for(topic))
-        content = record.model_dump_json().encode()
+            partition = place % verdict_partitions
+        content = record.__pydantic_serializer__.to_json(record)
         return self._producer.send(topic, content, record.key, partition=partition)
 
     def __enter__(self) -> Self:

@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from json.encoder import encode_basestring_ascii
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -26,7 +27,6 @@ OFFENSIVE = "offensive"
 # In base64 this still fits into a Kafka message of the default size.
 _LARGEST_KEPT = 700_000
 # Made once: with any option, `json` would make its own for each call.
-_compact = json.JSONEncoder(separators=(",", ":")).encode
 _lenient = json.JSONDecoder(strict=False).decode
 
 
@@ -37,7 +37,13 @@ def _as_text(value: object) -> object:
 
 
 def _as_name(value: object) -> object:
+    if type(value) is str and value.isascii():
+        return value
     return str(value) if type(value) is int else _as_text(value)
+
+
+def _quoted(name: str | None) -> str:
+    return "null" if name is None else encode_basestring_ascii(name)
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -88,7 +94,7 @@ class _AboutPost(_Record):
     @property
     def key(self) -> bytes:
         """The same for every version of one post, and for its verdicts and alerts."""
-        return _compact([self.source, self.channel, self.id]).encode()
+        return f"[{_quoted(self.source)},{_quoted(self.channel)},{_quoted(self.id)}]".encode()
 
 
 class Post(_AboutPost):
@@ -156,9 +162,9 @@ class Verdict(_AboutPost):
 
     @classmethod
     def of(cls, post: Post, **findings: Any) -> "Verdict":
-        text_hash = digest(post.text)
-        event_id = digest(post.key.decode() + text_hash)
-        return cls(**vars(post), **findings, event_id=event_id, text_hash=text_hash)
+        findings["text_hash"] = digest(post.text)
+        findings["event_id"] = digest(post.key.decode() + findings["text_hash"])
+        return cls.model_validate(vars(post) | findings)
 
     @property
     def decided(self) -> bool:

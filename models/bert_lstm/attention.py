@@ -13,50 +13,47 @@ from elek.models.bert_lstm.lanes import (
     exp,
     higher,
     item,
+    lined_up,
     load,
     over,
     spread,
     store,
     times,
     times_plus,
+    transpose,
 )
 from elek.models.jit import kernel
 from elek.models.labels import Floats
 
-# An unsigned index needs no check for being negative.
-_U = np.uint64
-
 
 @kernel
-def attend(qkv: Floats, lengths: NDArray[np.int64], heads: int) -> Floats:
-    """`qkv` has a row a token: its queries, keys and values side by side."""
+def attend(qkv: Floats, lengths: NDArray[np.int64], heads: int, first: int, last: int) -> Floats:
+    """For the tokens from `first` to `last`. A token's row has its query, key and value."""
     stride = qkv.shape[1]
     width = stride // 3
     size = width // heads
     scale = np.float32(1 / np.sqrt(size))
-    mixed = np.empty((len(qkv), width), np.float32)
-    block = np.zeros((size, LANES), np.float32)
-    weights = np.empty((lengths.max(), LANES), np.float32)
-    first = 0
+    mixed = np.empty((last - first, width), np.float32)
+    block = lined_up(size + LANES, LANES)
+    weights = lined_up(lengths.max(), LANES)
+    end = 0
     for length in lengths:
+        begin, end = end, end + length
         for head in range(0, width, size):
-            keys = first * stride + width + head
-            for start in range(first, first + length, LANES):
-                queries = min(LANES, first + length - start)
-                for lane in range(queries):
-                    for channel in range(size):
-                        block[_U(channel), _U(lane)] = (
-                            qkv[_U(start + lane), _U(head + channel)] * scale
-                        )
+            keys = begin * stride + width + head
+            for start in range(max(begin, first), min(end, last), LANES):
+                queries = min(LANES, min(end, last) - start)
+                for at in range(0, size, LANES):
+                    source, channels = start * stride + head + at, min(LANES, size - at)
+                    transpose(qkv, source, stride, queries, channels, block, at * LANES, LANES)
                 _product(weights, length, block, size, qkv, keys, stride, 1)
-                share = _softmax(weights, length)
+                share = _softmax(weights, length, scale)
                 _product(block, size, weights, length, qkv, keys + width, 1, stride)
                 for at in range(0, size * LANES, LANES):
                     store(block, at, times(load(block, at), share))
-                for lane in range(queries):
-                    for channel in range(size):
-                        mixed[_U(start + lane), _U(head + channel)] = block[_U(channel), _U(lane)]
-        first += length
+                for at in range(0, size, LANES):
+                    target, channels = (start - first) * width + head + at, min(LANES, size - at)
+                    transpose(block, at * LANES, LANES, channels, queries, mixed, target, width)
     return mixed
 
 
@@ -99,14 +96,14 @@ def _product(
 
 
 @kernel
-def _softmax(weights: Floats, length: int) -> Any:
+def _softmax(weights: Floats, length: int, scale: Any) -> Any:
     """Gives what the weights have yet to be multiplied by."""
     peak = load(weights, 0)
     for at in range(0, length * LANES, LANES):
         peak = higher(peak, load(weights, at))
-    total = spread(0)
+    peak, total = times(peak, -scale), spread(0)
     for at in range(0, length * LANES, LANES):
-        weight = exp(times_plus(peak, -1, load(weights, at)))
+        weight = exp(times_plus(load(weights, at), scale, peak))
         store(weights, at, weight)
         total = times_plus(weight, 1, total)
     return over(1, total)

@@ -12,8 +12,8 @@ from tokenizers import Tokenizer
 
 from elek.core.settings import Device, Precision, cores
 from elek.models.bert_lstm import paths
-from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import token_batches
+from elek.models.bert_lstm.int8 import Int8Network
 from elek.models.bert_lstm.paths import Forward, Path
 from elek.models.bert_lstm.stored import Arrays
 from elek.models.labels import Floats, Labels
@@ -23,6 +23,8 @@ _BATCH_TOKENS = {"cpu": 512, "cuda": 32768}
 _TOKENISED_AT_ONCE = {"cpu": 512, "cuda": 2048}
 # While one waits for the GPU, the other makes the next batch ready.
 _GPU_THREADS = 2
+# So few windows cannot be dealt out evenly, so threads share their tokens.
+_FEW, _LARGEST_TEAM = 8, 4
 _PROBES = ("бүгін күн жақсы", "какой же ты зануда", "这个办法太蠢了,别再说了", "nobody asked you")
 # A path that is broken on this machine misses by far more than rounding does.
 _PROBE_TOLERANCE = 0.05
@@ -48,7 +50,7 @@ class BertLstm:
         self._device = paths.device_for(device)
         self._threads = _GPU_THREADS if self._device == "cuda" else threads or cores()
         self._pools: dict[int, ThreadPoolExecutor] = {}
-        self._making_pool = threading.Lock()
+        self._making_pool, self._teamed = threading.Lock(), threading.Lock()
         self.path = self._choose(arrays, precision)
 
     @property
@@ -61,7 +63,7 @@ class BertLstm:
 
     def _choose(self, arrays: Arrays, wanted: Precision) -> Path:
         probes = self._tokenise(_PROBES)
-        expected = self._labels.probabilities(paths.on_arrays(arrays, ArrayOps(), probes))
+        expected = self._labels.probabilities(paths.reference(arrays, probes))
         *faster, last = paths.fastest_first(wanted, self._device)
         for name, make in faster:
             try:
@@ -89,6 +91,8 @@ class BertLstm:
         return partial(self._through, self.path.rough) if self.path.rough else None
 
     def _through(self, forward: Forward, texts: Sequence[str]) -> Floats:
+        if 0 < len(texts) <= _FEW and isinstance(forward, Int8Network):
+            return self._as_a_team(forward, self._tokenise(texts))
         by_length = np.argsort([-len(text) for text in texts], kind="stable")
         running, pool = [], self._pool
         for start in range(0, len(texts), _TOKENISED_AT_ONCE[self._device]):
@@ -108,3 +112,17 @@ class BertLstm:
         for rows, result in running:
             logits[rows] = result.result()
         return logits
+
+    def _as_a_team(self, network: Int8Network, ids: list[list[int]]) -> Floats:
+        # One at a time: members of two teams could fill the pool, and wait for the rest for ever.
+        if not self._teamed.acquire(blocking=False):
+            return network(ids)
+        try:
+            own, *others = network.shares(ids, min(self._threads, _LARGEST_TEAM))
+            helping = [self._pool.submit(share) for share in others]
+            logits = own()
+            for each in helping:
+                each.result()
+            return logits
+        finally:
+            self._teamed.release()

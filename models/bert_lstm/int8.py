@@ -1,20 +1,51 @@
-"""The operations for a CPU: integer matrix products, in Numba kernels. They need no torch."""
+"""The path for a CPU: the whole network as one Numba kernel, on integer products. It needs no
+torch, and holds no GIL from the first layer to the last.
+"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
+from numba.typed import List
 from numpy.typing import NDArray
 
-from elek.models.bert_lstm import kernels, products
-from elek.models.bert_lstm.array_ops import ArrayOps
-from elek.models.bert_lstm.attention import attend
+from elek.models.bert_lstm import definition, int8_ops, products
 from elek.models.bert_lstm.batching import Flat
+from elek.models.bert_lstm.int8_ops import Batch
 from elek.models.bert_lstm.kernels import Prepared
-from elek.models.bert_lstm.stored import Affine, Int8Matrix
+from elek.models.bert_lstm.stored import Affine, Arrays, Int8Matrix, Layer
+from elek.models.bert_lstm.team import Member, team
+from elek.models.jit import kernel
 from elek.models.labels import Floats
 
+register_jitable(definition.encode)
+register_jitable(definition.logits)
 
-def _prepare(matrix: Int8Matrix, input_bytes: int) -> Prepared:
+
+class _Shape(NamedTuple):
+    heads: int
+    pooling: bool
+
+
+class _Parts(NamedTuple):
+    """As `Arrays`, in types that a kernel takes."""
+
+    shape: _Shape
+    words: Floats
+    positions: Floats
+    input_norm: Affine
+    layers: Any
+    gates: Prepared
+    recurrent: Prepared
+    dense: Affine
+    output: Affine
+
+
+def prepare(matrix: Int8Matrix, exact: bool) -> Prepared:
+    """For inputs of one byte, or of two if they are `exact` or the processor knows no others."""
+    input_bytes = 2 if exact or not products.HAS_VNNI else 1
     integers, rows, (width, inputs) = matrix.integers, matrix.rows, matrix.integers.shape
     offsets = -matrix.centres / matrix.spreads
     totals = integers.sum(axis=1, dtype=np.int32) * rows
@@ -34,42 +65,53 @@ def _prepare(matrix: Int8Matrix, input_bytes: int) -> Prepared:
     )
 
 
-class Int8Ops(ArrayOps):
-    """Bound to these `matrices`. Inputs get one byte, but two for those that are `exact`."""
+# A typed list's own methods are compiled anew in every process. These are kept on disk.
+@kernel
+def _listed(item: Any) -> Any:
+    return List([item])
 
-    def __init__(
-        self,
-        matrices: Iterable[Int8Matrix],
-        exact: Iterable[Int8Matrix] = (),
-        sharing: "Int8Ops | None" = None,
-    ) -> None:
-        finer, made = set(exact), sharing._prepared if sharing else {}
-        self._prepared: dict[Int8Matrix, Prepared] = {}
-        for matrix in matrices:
-            size = 2 if matrix in finer or not products.HAS_VNNI else 1
-            same = matrix in made and (made[matrix].levels > 255) == (size == 2)
-            self._prepared[matrix] = made[matrix] if same else _prepare(matrix, size)
 
-    def embed(self, batch: Flat, words: Floats, positions: Floats, norm: Affine) -> Floats:
-        x = words[batch.ids].astype(np.float32, copy=False)
-        kernels.add_norm(x, positions.take(batch.positions, 0, mode="clip"), *norm)
-        return x
+@kernel
+def _append(items: Any, item: Any) -> None:
+    items.append(item)
 
-    def linear(self, x: Floats, layer: Int8Matrix) -> Floats:
-        return kernels.linear(x, self._prepared[layer], False)
 
-    def linear_gelu(self, x: Floats, layer: Int8Matrix) -> Floats:
-        return kernels.linear(x, self._prepared[layer], True)
+@kernel
+def _logits(parts: Any, ids: Any, positions: Any, lengths: Any, *member: Any) -> Floats:
+    batch = Batch(ids, positions, lengths, Member(*member))
+    return definition.logits(parts[0], batch, int8_ops)
 
-    def linear_add_norm(
-        self, x: Floats, layer: Int8Matrix, residual: Floats, norm: Affine
-    ) -> Floats:
-        x = self.linear(x, layer)
-        kernels.add_norm(x, residual, *norm)
-        return x
 
-    def attention(self, qkv: Floats, batch: Flat, heads: int) -> Floats:
-        return attend(qkv, batch.lengths, heads)
+class Int8Network:
+    """`prepared` gives the form in which a matrix is to be used."""
 
-    def lstm(self, x: Floats, inputs: Int8Matrix, recurrent: Int8Matrix, batch: Flat) -> Floats:
-        return kernels.lstm(self.linear(x, inputs), self._prepared[recurrent], batch.lengths)
+    def __init__(self, arrays: Arrays, prepared: Callable[[Int8Matrix], Prepared]) -> None:
+        def ready(part: Any) -> Any:
+            return prepared(part) if isinstance(part, Int8Matrix) else part
+
+        first, *others = (Layer(*map(ready, layer)) for layer in arrays.layers)
+        layers, shape = _listed(first), arrays.shape
+        for layer in others:
+            _append(layers, layer)
+        named = {name: ready(getattr(arrays, name)) for name in _Parts._fields}
+        named |= {"shape": _Shape(shape.heads, shape.pooling == "max"), "layers": layers}
+        # In a list, so that its many arrays are converted once and not at every call.
+        self._parts = _listed(_Parts(**named))
+        self._widest = max(3 * shape.width, 4 * shape.lstm)
+
+    def __call__(self, sequences: Sequence[Sequence[int]]) -> Floats:
+        [whole] = self.shares(sequences, 1)
+        return whole()
+
+    def shares(self, sequences: Sequence[Sequence[int]], most: int) -> list[Callable[[], Floats]]:
+        """Calls that must run at the same time, as they wait for one another. Unless any of them
+        raises, each gives the logits.
+        """
+        batch = Flat.of(sequences)
+        return [partial(self._run, batch, own) for own in team(len(batch.ids), most, self._widest)]
+
+    def _run(self, batch: Flat, member: Member) -> Floats:
+        try:
+            return _logits(self._parts, *batch, *member)
+        finally:
+            member.leave()

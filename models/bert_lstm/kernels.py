@@ -13,6 +13,7 @@ from elek.models.bert_lstm.lanes import (
     exp,
     greatest,
     higher,
+    lined_up,
     load,
     lower,
     over,
@@ -60,13 +61,19 @@ class Prepared(NamedTuple):
 def _round(x: Floats, layer: Prepared, integers: NDArray[Any], ranges: Floats) -> None:
     """Even out the channels, then round each token over its own range."""
     inputs, width = layer.inputs, layer.inputs.shape[1]
-    even = np.zeros(width, np.float32)
+    even, whole = lined_up(1, width), x.shape[1] // LANES * LANES
     for token in range(len(x)):
-        for at in range(x.shape[1]):
-            even[at] = x[token, at] * inputs[0, at] + inputs[1, at]
         above = below = spread(0)
-        for at in range(0, width, LANES):
-            above, below = higher(above, load(even, at)), lower(below, load(even, at))
+        for at in range(0, whole, LANES):
+            own = load(x, token * x.shape[1] + at)
+            own = times_plus(own, load(inputs, at), load(inputs, width + at))
+            above, below = higher(above, own), lower(below, own)
+            store(even, at, own)
+        if whole < width:
+            store(even, whole, spread(0))
+            for at in range(whole, x.shape[1]):
+                even[0, at] = x[token, at] * inputs[0, at] + inputs[1, at]
+            above, below = higher(above, load(even, whole)), lower(below, load(even, whole))
         low = -greatest(times(below, -1))
         step = max(greatest(above) - low, _F(1e-9)) / _F(layer.levels)
         per_step = _F(1) / step
@@ -98,11 +105,8 @@ def _product(x: Floats, layer: Prepared, out: Floats) -> None:
 
 @kernel
 def _room(tokens: int, layer: Prepared) -> Floats:
-    """For whole tiles, starting on a cache line."""
-    rows, columns = tokens + ROWS, len(layer.weights) * PANEL
-    room = np.empty(rows * columns + LANES, np.float32)
-    start = -np.int64(room.ctypes.data) % 64 // 4
-    return room[start : start + rows * columns].reshape(rows, columns)
+    """For whole tiles."""
+    return lined_up(tokens + ROWS, len(layer.weights) * PANEL)
 
 
 @kernel
@@ -117,7 +121,7 @@ def _gelu(out: Floats) -> None:
 
 
 @kernel
-def linear(x: Floats, layer: Prepared, gelu: bool) -> Floats:
+def linear(x: Floats, layer: Prepared, gelu: bool | np.bool_) -> Floats:
     out = _room(len(x), layer)
     for start in range(0, len(x), _CHUNK):
         chunk = x[start : start + _CHUNK]

@@ -8,12 +8,14 @@ checks bounds.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from elek.models.jit import intrinsic, kernel
+from elek.models.jit import address, call, everywhere, intrinsic, kernel
+from elek.models.labels import Floats
 
 LANES = 16
 
@@ -30,16 +32,8 @@ _LANES = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(array.data, [values[1]])
-
-
 def _as_lanes(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return value if value.type == _VECTOR else everywhere(builder, value, LANES)
 
 
 def _lanewise(operands: Any, build: Callable[..., Any]) -> tuple[Any, _Code]:
@@ -55,8 +49,8 @@ def load(_typing: Any, array: Any, at: Any) -> tuple[Any, _Code]:
     """Sixteen floats of a contiguous array, from a flat index."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+        place = address(context, builder, signature, values)
+        return builder.load(builder.bitcast(place, _VECTOR.as_pointer()), align=4)
 
     return _LANES(array, types.intp), code
 
@@ -66,7 +60,7 @@ def item(_typing: Any, array: Any, at: Any) -> tuple[Any, _Code]:
     """One float of a contiguous array, from a flat index, in every lane."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _as_lanes(builder, builder.load(_address(context, builder, signature, values)))
+        return _as_lanes(builder, builder.load(address(context, builder, signature, values)))
 
     return _LANES(array, types.intp), code
 
@@ -74,8 +68,8 @@ def item(_typing: Any, array: Any, at: Any) -> tuple[Any, _Code]:
 @intrinsic
 def store(_typing: Any, array: Any, at: Any, value: Any) -> tuple[Any, _Code]:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values)
-        builder.store(values[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+        place = address(context, builder, signature, values)
+        builder.store(values[2], builder.bitcast(place, _VECTOR.as_pointer()), align=4)
 
     return types.none(array, types.intp, value), code
 
@@ -98,9 +92,7 @@ def over(_typing: Any, a: Any, b: Any) -> tuple[Any, _Code]:
 @intrinsic
 def times_plus(_typing: Any, a: Any, b: Any, c: Any) -> tuple[Any, _Code]:
     def build(builder: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        name = f"llvm.fmuladd.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+        return call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, values)
 
     return _lanewise([a, b, c], build)
 
@@ -119,8 +111,8 @@ def store_whole(_typing: Any, array: Any, at: Any, value: Any) -> tuple[Any, _Co
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         kind = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
         whole = builder.fptosi(values[2], ir.VectorType(ir.IntType(32), LANES))
-        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
-        builder.store(builder.trunc(whole, kind), address, align=1)
+        place = builder.bitcast(address(context, builder, signature, values), kind.as_pointer())
+        builder.store(builder.trunc(whole, kind), place, align=1)
 
     return types.none(array, types.intp, value), code
 
@@ -130,12 +122,8 @@ def greatest(_typing: Any, value: Any) -> tuple[Any, _Code]:
     """The highest of the sixteen, as a number."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        kind, name = (
-            ir.FunctionType(ir.FloatType(), [_VECTOR]),
-            f"llvm.vector.reduce.fmax.v{LANES}f32",
-        )
-        function = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(function, values, fastmath=("nnan",))
+        name = f"llvm.vector.reduce.fmax.v{LANES}f32"
+        return call(builder, name, ir.FloatType(), values, fastmath=("nnan",))
 
     return types.float32(value), code
 
@@ -145,6 +133,59 @@ def higher(_typing: Any, a: Any, b: Any) -> tuple[Any, _Code]:
     return _lanewise(
         [a, b], lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y)
     )
+
+
+@intrinsic
+def transpose(
+    _typing: Any,
+    source: Any,
+    at: Any,
+    step: Any,
+    rows: Any,
+    columns: Any,
+    target: Any,
+    to: Any,
+    target_step: Any,
+) -> tuple[Any, _Code]:
+    """A block of up to sixteen by sixteen, between flat indices. Nothing beside it is touched."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        whole, places = ir.IntType(32), ir.VectorType(ir.IntType(32), LANES)
+
+        def masked(argument: int, count: Any, length: Any, action: str, lines: Any) -> list[Any]:
+            first = address(context, builder, signature, values, argument)
+            length = everywhere(builder, builder.trunc(length, whole), LANES)
+            inside = builder.icmp_signed("<", places(list(range(LANES))), length)
+            results = []
+            for row, line in enumerate(map(cgutils.intp_t, range(LANES))):
+                place = builder.gep(first, [builder.mul(line, values[argument + 2])])
+                mask = builder.and_(
+                    inside, everywhere(builder, builder.icmp_signed("<", line, count), LANES)
+                )
+                where = [builder.bitcast(place, _VECTOR.as_pointer()), whole(4), mask]
+                loading = action == "load"
+                operands = [*where, lines[row]] if loading else [lines[row], *where]
+                name = f"llvm.masked.{action}.v{LANES}f32.p0"
+                results.append(call(builder, name, _VECTOR if loading else ir.VoidType(), operands))
+            return results
+
+        lines, half = masked(0, values[3], values[4], "load", [_VECTOR(None)] * LANES), LANES // 2
+        # Shuffling the two halves together like cards, four times over, is a transposition.
+        cuts = [places([cut + n // 2 + n % 2 * LANES for n in range(LANES)]) for cut in (0, half)]
+        for _ in range(4):
+            pairs = zip(lines[:half], lines[half:], strict=True)
+            lines = [builder.shuffle_vector(a, b, cut) for a, b in pairs for cut in cuts]
+        masked(5, values[4], values[3], "store", lines)
+
+    return types.none(source, *[types.intp] * 4, target, types.intp, types.intp), code
+
+
+@kernel
+def lined_up(rows: int, columns: int) -> Floats:
+    """An empty table that starts on a cache line."""
+    room = np.empty(rows * columns + LANES, np.float32)
+    start = -np.int64(room.ctypes.data) % 64 // 4
+    return room[start : start + rows * columns].reshape(rows, columns)
 
 
 @kernel

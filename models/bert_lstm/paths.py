@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from elek.core.errors import SettingsError
@@ -12,7 +12,7 @@ from elek.core.settings import Device, Precision
 from elek.models.bert_lstm import definition, products
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import Flat
-from elek.models.bert_lstm.int8 import Int8Ops
+from elek.models.bert_lstm.int8 import Int8Network, prepare
 from elek.models.bert_lstm.stored import Arrays
 from elek.models.labels import Floats
 
@@ -30,15 +30,17 @@ class Path(NamedTuple):
     )
 
 
-def on_arrays(arrays: Arrays, ops: ArrayOps, sequences: Sequence[Sequence[int]]) -> Floats:
-    return definition.logits(arrays, Flat.of(sequences), ops)
+def reference(arrays: Arrays, sequences: Sequence[Sequence[int]]) -> Floats:
+    return definition.logits(arrays, Flat.of(sequences), ArrayOps())
 
 
 def _int8(arrays: Arrays) -> Path:
-    matrices = arrays.matrices.values()
-    ops = Int8Ops(matrices, [matrix for matrix in matrices if matrix.passes == 2])
-    rough = partial(on_arrays, arrays, Int8Ops(matrices, [arrays.recurrent], sharing=ops))
-    return Path("int8", partial(on_arrays, arrays, ops), rough if products.HAS_VNNI else None)
+    shared = cache(prepare)
+    close = Int8Network(arrays, lambda matrix: shared(matrix, bool(matrix.passes == 2)))
+    if not products.HAS_VNNI:
+        return Path("int8", close)
+    rough = Int8Network(arrays, lambda matrix: shared(matrix, matrix is arrays.recurrent))
+    return Path("int8", close, rough)
 
 
 def _in_torch(precision: Precision, device: str, arrays: Arrays, *, fused: bool = False) -> Path:

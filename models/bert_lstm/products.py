@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from elek.models.jit import intrinsic
+from elek.models.jit import call, everywhere, intrinsic
 
 _FEATURES = (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(",")
 _WIDE = "+avx512bw" in _FEATURES
@@ -48,11 +48,6 @@ def pack(integers: NDArray[np.int8], input_bytes: int) -> NDArray[np.int8]:
     return aligned(groups.swapaxes(1, 2)).view(np.int8)
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    kind = ir.FunctionType(_SUMS, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
-
 def _add_products(builder: Any, sums: Any, inputs: Any, weights: Any, input_bytes: int) -> Any:
     """To each lane's sum, the products of its four bytes or its two pairs of bytes.
 
@@ -60,21 +55,16 @@ def _add_products(builder: Any, sums: Any, inputs: Any, weights: Any, input_byte
     """
     if HAS_VNNI:
         name = f"llvm.x86.avx512.{'vpdpbusd' if input_bytes == 1 else 'vpdpwssd'}.{32 * _LANES}"
-        return _call(builder, name, sums, inputs, builder.bitcast(weights, _SUMS))
+        return call(builder, name, _SUMS, [sums, inputs, builder.bitcast(weights, _SUMS)])
     if HAS_AVX2:
         name = "llvm.x86.avx512.pmaddw.d.512" if _WIDE else "llvm.x86.avx2.pmadd.wd"
-        pairs = (builder.bitcast(each, _PAIRS) for each in (inputs, weights))
-        return builder.add(sums, _call(builder, name, *pairs))
+        pairs = [builder.bitcast(each, _PAIRS) for each in (inputs, weights)]
+        return builder.add(sums, call(builder, name, _SUMS, pairs))
     half = _SUMS([16] * _LANES)
     for shift in (half, _SUMS(None)):
         pair = (builder.shl(builder.bitcast(each, _SUMS), shift) for each in (inputs, weights))
         sums = builder.add(sums, builder.mul(*(builder.ashr(each, half) for each in pair)))
     return sums
-
-
-def _everywhere(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, _LANES)(ir.Undefined), value, _I32(0))
-    return builder.shuffle_vector(first, first, _SUMS(None))
 
 
 @intrinsic
@@ -109,13 +99,14 @@ def tile(
             loaded = [builder.sext(each, _PAIRS) for each in loaded] if input_bytes == 2 else loaded
             for token, vector in cells:
                 group = read(builder.gep(place(0, _I32, tokens[token], 0), [loop.index]))
-                operands = read(sums[token, vector]), _everywhere(builder, group), loaded[vector]
+                copies = everywhere(builder, group, _LANES)
+                operands = read(sums[token, vector]), copies, loaded[vector]
                 builder.store(_add_products(builder, *operands, input_bytes), sums[token, vector])
 
         column, fused = builder.mul(values[5], cgutils.intp_t(PANEL)), {"flags": ("contract",)}
         for token, vector in cells:
             own = place(1, ir.FloatType(), tokens[token], 0)
-            step, low = (_everywhere(builder, read(own, at)) for at in range(2))
+            step, low = (everywhere(builder, read(own, at), _LANES) for at in range(2))
             scale, total, bias = (read(place(4, _FLOATS, at, column), vector) for at in range(3))
             value = builder.fmul(builder.sitofp(read(sums[token, vector]), _FLOATS), step)
             rest = builder.fadd(builder.fmul(low, total, **fused), bias, **fused)

@@ -22,14 +22,16 @@ Tensors = Mapping[str, NDArray[Any]]
 _FLOATS = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
 
-def read_words(checkpoint: Path) -> NDArray[np.floating]:
+def read_words(checkpoint: Path) -> Floats:
     """An encoder's word vectors, memory-mapped, which `safetensors` does only for torch."""
     with checkpoint.open("rb") as file:
         listed, start = json.loads(file.read(int.from_bytes(file.read(8), "little"))), file.tell()
     [words] = (listed[name] for name in listed if name.endswith("word_embeddings.weight"))
     place = start + words["data_offsets"][0], tuple(words["shape"])
     mapped = np.asarray(np.memmap(checkpoint, _FLOATS[words["dtype"]], "c", *place))
-    return (mapped.astype(np.uint32) << 16).view(np.float32) if words["dtype"] == "BF16" else mapped
+    if words["dtype"] == "BF16":
+        return (mapped.astype(np.uint32) << 16).view(np.float32)
+    return mapped.astype(np.float32, copy=False)
 
 
 def read_tokenizer(path: Path) -> Tokenizer:
@@ -94,7 +96,7 @@ class Arrays:
     """The network's parts, under the names that a `Network` gives them."""
 
     def __init__(self, tensors: Tensors, shape: Shape, outputs: int, words: NDArray[Any]) -> None:
-        self.tensors, self.shape, self.words = tensors, shape, words
+        self.tensors, self.shape, self.words = tensors, shape, words.astype(np.float32, copy=False)
         self.matrices: dict[str, Int8Matrix] = {}
         width, inner = shape.width, shape.inner
         if words.shape[1:] != (width,) or width % shape.heads:

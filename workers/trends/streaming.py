@@ -146,7 +146,7 @@ class _Trends:
                 del table.data[key]
 
 
-class _Worker(faust.Worker):
+class _Worker(faust.Worker):  # type: ignore[misc]
     def install_signal_handlers(self) -> None:
         """Signals are the caller's."""
 

@@ -16,6 +16,8 @@ Item = Post | Verdict
 # Work is counted in characters, and each text costs this many besides its own.
 _PER_TEXT = 50
 _BATCH_WORK = 50_000
+# While one batch is in the network, Python gets on with the other.
+_AT_ONCE = 2
 MOST_WAITING_WORK = 1_000_000
 
 
@@ -33,7 +35,7 @@ class Batcher:
         self._waiting: deque[_Job] = deque()
         self._work = 0
         self._seconds_per_work = 0.0
-        self._running: asyncio.Task[None] | None = None
+        self._running: set[asyncio.Task[None]] = set()
 
     async def moderate(self, items: Sequence[Item]) -> list[Verdict]:
         """Raises `OverloadedError` if too much waits. An idle server takes any request."""
@@ -43,8 +45,9 @@ class Batcher:
         self._work += work
         job = _Job(items, work, asyncio.get_running_loop().create_future())
         self._waiting.append(job)
-        if self._running is None or self._running.done():
-            self._running = asyncio.create_task(self._run())
+        self._running = {task for task in self._running if not task.done()}
+        if len(self._running) < _AT_ONCE:
+            self._running.add(asyncio.create_task(self._run()))
         return await asyncio.shield(job.done)
 
     async def _run(self) -> None:
