@@ -3,10 +3,13 @@ groups:
   - name: elek
     rules:
       - alert: ElekDown
-        expr: up{job="elek"} == 0 or absent(up{job="elek"})
+        # A stopped container leaves DNS, so a role that is gone has no `up` at all.
+        expr: >-
+          up{job="elek"} == 0 or absent(up{job="elek"})
+          or (count by (role) (last_over_time(up{job="elek"}[1d])) unless count by (role) (up{job="elek"}))
         for: 3m
         labels: {severity: critical}
-        annotations: {summary: "{{ $labels.instance }} does not answer"}
+        annotations: {summary: "{{ $labels.role }} {{ $labels.instance }} does not answer"}
       - alert: ElekNotReady
         expr: elek_ready == 0
         for: 5m
@@ -38,7 +41,7 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $value | humanizePercentage }} of posts are flagged"}
       - alert: ElekModelsDiffer
-        expr: count(count by (version) (elek_model_info)) > 1
+        expr: count(count by (version) (elek_model_info{version!=""})) > 1
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "{{ $value }} model versions are scoring"}

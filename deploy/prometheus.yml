@@ -5,3 +5,5 @@ scrape_configs:
     authorization: {credentials_file: elek.key}
     dns_sd_configs:
       - {type: A, port: 9100, names: [worker, worker-gpu, fetch, alerts, trends, trainer, console]}
+    relabel_configs:
+      - {source_labels: [__meta_dns_name], target_label: role}

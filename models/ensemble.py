@@ -86,16 +86,14 @@ class Ensemble:
     def _first(self) -> str:
         return SVM_RF if SVM_RF in self.scorers else BERT_LSTM
 
-    def _abuse(self, logits: Floats) -> Floats:
-        return self.labels.abuse(self.labels.probabilities(logits))
-
     def _probabilities(
         self, windows: Windows, alone: NDArray[np.bool_]
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """For each window, and whether both models read it."""
         raw = self.scorers[self._first].logits(windows.texts)
         logits = self.blends[self._first](raw)
-        unsettled = self._abuse(raw) >= np.where(alone, _SUSPECT, self.gate)
+        abuse = self.labels.abuse_from
+        unsettled = abuse(raw) >= np.where(alone, _SUSPECT, self.gate)
         unsettled &= BOTH in self.blends
 
         def reread(rows: NDArray[np.bool_], second: Callable[[Sequence[str]], Floats]) -> None:
@@ -105,9 +103,9 @@ class Ensemble:
         if unsettled.any():
             closely = unsettled
             if self.rough:
-                roughly = unsettled & (self._abuse(logits) < _LIKELY)
+                roughly = unsettled & (abuse(logits) < _LIKELY)
                 reread(roughly, self.rough)
-                closely = unsettled & ~(roughly & (self.feed(self._abuse(logits)) < _CLEAR))
+                closely = unsettled & ~(roughly & (self.feed(abuse(logits)) < _CLEAR))
             reread(closely, self.scorers[BERT_LSTM].logits)
         logits[alone] -= np.where(unsettled[alone], _OUT_OF_CONTEXT, np.inf)[:, None]
         if np.isnan(logits).any():

@@ -70,6 +70,9 @@ class Labels(BaseModel):
         clipped = probabilities.clip(_TINY, 1 - _TINY)
         return np.asarray(np.log(clipped if self.exclusive else clipped / (1 - clipped)))
 
+    def abuse_from(self, logits: Floats) -> Floats:
+        return self.abuse(self.probabilities(logits))
+
     def abuse(self, probabilities: Floats) -> Floats:
         """The probability of abuse of any kind. It reads targets in the same way."""
         return 1 - probabilities[:, 0] if self.exclusive else probabilities[:, 0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from elek.core.errors import InputError, SettingsError
@@ -66,6 +67,13 @@ class Policy:
             return False, self.labels.harmless
         return True, top if top in found else OFFENSIVE
 
+    def nearly_flags(self, verdict: Verdict, share: float) -> bool:
+        """Whether its score has reached this share of its own threshold."""
+        if (score := (verdict.score or 0) / share) < self._lowest:
+            return False
+        categories = {name: p / share for name, p in verdict.categories.items()}
+        return self.decide(score, categories, verdict.channel, verdict.language)[0]
+
     @cached_property
     def _lowest(self) -> float:
         return min([self.threshold, *(each.threshold for each in self.thresholds)])
@@ -91,10 +99,11 @@ class Policy:
         matchers = [each for each in self.lists if each.applies(post.channel)]
         if not matchers or verdict.error:
             return verdict
-        text, excuse = normalise(post.text), None
+        text, excuse, allowed = normalise(post.text), None, []
         for matcher in (each for each in matchers if each.settings.action == "allow"):
             if found := list(matcher.find(text)):
                 text, excuse = _blanked(text, found), excuse or matcher.rule
+                allowed += found
         changes: dict[str, Any] = {}
         for matcher in (each for each in matchers if each.settings.action == "block"):
             if found := list(matcher.find(text))[:_MOST_SPANS]:
@@ -102,9 +111,14 @@ class Policy:
                 changes = {"flagged": True, "label": matcher.settings.label, "rule": matcher.rule}
                 changes["spans"] = [Span(start=start, end=end) for start, end in places]
                 return verdict.model_copy(update=changes)
-        rest = [post.model_copy(update={"text": text})]
-        if excuse and verdict.flagged and not any(each.flagged for each in judge(rest)):
-            changes = {"flagged": False, "label": self.labels.harmless, "rule": excuse, "spans": []}
+        if not (excuse and verdict.flagged):
+            return verdict
+        # In the original, whose punctuation tells the model where sentences end.
+        rest = _blanked(post.text, [*starmap(align(post.text).original, allowed)])
+        again = judge([post.model_copy(update={"text": rest})]) if normalise(rest) else ()
+        if any(each.flagged or each.error for each in again):
+            return verdict
+        changes = {"flagged": False, "label": self.labels.harmless, "rule": excuse, "spans": []}
         return verdict.model_copy(update=changes)
 
 

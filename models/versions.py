@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from elek.core.health import now
+from elek.core.clock import now
 
 
 class Slice(BaseModel):

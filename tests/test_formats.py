@@ -96,6 +96,22 @@ def test_a_damaged_file_is_named(read, name, content, message):
         read(name, content)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "text\nso\nif you disagree, comment\nhi\nwell, no\n", 4),
+        ("a.csv", "Comments\nid,comment\n1,so\n2,hi\n", 2),
+        ("a.json", '{"posts": [{"id": 1}, {"text": "so"}], "comments": [{"text": "hi"}]}', 2),
+        ("a.jsonl", '{"tags": []}\n{"text": "so", "replies": [{"text": "hi"}]}\n', 2),
+        ("a.json", '{"message": "OK", "items": [{"text": "so"}, {"text": "hi"}]}', 2),
+    ],
+)
+def test_no_post_is_taken_for_a_header_or_a_wrapper(read, name, content, expected):
+    texts = [post.text for post in read(name, content)]
+    assert len(texts) == expected
+    assert {"so", "hi"} <= set(texts)
+
+
 def test_a_folder_is_read_in_order_and_namesakes_stay_apart(tmp_path):
     for name in ("b/posts.csv", "a/posts.csv", "a/photo.jpg", ".git/x.json", "c.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -1,12 +1,10 @@
 """Each set of operations against torch's in fp32, on each kind of processor."""
 
 import copy
-import operator
 import os
 import platform
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +22,7 @@ from elek.models.bert_lstm.ops import Ops
 from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.paths import reference
 from elek.models.bert_lstm.stored import Int8Matrix, read_words
+from elek.models.bert_lstm.threads import started_pool
 from elek.models.bert_lstm.torch_path import TorchPath
 from elek.models.bundle import Bundle
 from elek.models.loading import read_network
@@ -85,16 +84,17 @@ def test_the_kernels_also_pool_the_last_state(arrays):
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=4), st.integers(1, 5))
 def test_a_team_of_threads_gives_what_one_does(arrays, lengths, threads):
     network, sequences = exactly(arrays), [[*range(4, 4 + length)] for length in lengths]
-    with ThreadPoolExecutor(threads) as pool:
-        for found in pool.map(operator.call, network.shares(sequences, threads)):
-            np.testing.assert_array_equal(found, network(sequences))
+    with started_pool(threads) as pool:
+        found = network.together(sequences, pool, threads)
+    np.testing.assert_array_equal(found, network(sequences))
 
 
-def test_a_team_does_not_wait_for_a_member_that_has_failed(arrays):
-    shares = exactly(arrays).shares([[*range(4, 30), len(arrays.words)]], 2)
-    with ThreadPoolExecutor(2) as pool:
-        sound, failed = (each.exception(30) for each in [*map(pool.submit, shares)])
-    assert (sound, type(failed)) == (None, IndexError)
+@pytest.mark.parametrize("place", [0, -1])
+def test_a_team_does_not_wait_for_a_member_that_has_failed(arrays, place):
+    ids = [*range(4, 30)]
+    ids[place] = len(arrays.words)
+    with started_pool(2) as pool, pytest.raises(IndexError):
+        exactly(arrays).together([ids], pool, 3)
 
 
 @given(st.integers(1, 160), st.integers(1, 140), st.integers(1, 70), st.booleans())

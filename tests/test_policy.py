@@ -11,11 +11,13 @@ from elek import ElekError, Moderator, Post
 from elek.core.policy_settings import WordList
 from elek.core.settings import Settings
 from elek.core.store import queue
+from elek.models.bundle import DEFAULT
 from elek.models.labels import Labels
 from elek.models.lists import Matcher
 from elek.models.normalise import normalise
 from elek.models.policy import Policy
 from elek.trainer import thresholds
+from elek.workers.inference import Sampler
 from tests import made, toy
 from tests.topics import eventually
 
@@ -79,6 +81,25 @@ def test_lists_overrule_the_model_and_are_named():
     assert judged("we tea here", "b") == judged("green tea here") == (False, None, 0, [])
     assert judged("the cat Zorblat United again") == (False, "allow:club", 1, [])
     assert judged("Zorblat United we krexx the bus")[:2] == (True, None)
+
+
+def test_an_allowed_phrase_excuses_no_other_sentence_of_a_long_post():
+    about = ["the bus", "the rain", "our garden", "the library", "the market", "my cousin"]
+    filler = " ".join(f"I was thinking about {each} for most of the day." for each in about)
+    text = f"Good morning! {filler} Shut up, moron. {filler}"
+    lists = [{"name": "a", "action": "allow", "words": ["good morning"]}]
+    assert [Moderator.load(DEFAULT, lists=own).score([text])[0].flagged for own in ([], lists)] == [
+        True,
+        True,
+    ]
+
+
+def test_unsure_samples_go_by_a_channels_own_threshold():
+    policy = Moderator.load(
+        threshold=0.9, thresholds=[{"threshold": 0.4, "channels": ["a"]}]
+    ).policy
+    verdicts = (made.verdict(1, score=0.3, channel=name) for name in "ab")
+    assert [Sampler(unsure=True).reason(each, policy) for each in verdicts] == ["unsure", None]
 
 
 def test_a_blocked_post_waits_for_review():

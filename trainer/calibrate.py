@@ -34,7 +34,7 @@ def fit_blend(
     near: Blend | None = None,
 ) -> Blend:
     """Fit on each row's most abusive window. With few rows it stays `near`, or the plain mean."""
-    chosen = worst(labels.abuse(labels.probabilities(np.mean(inputs, axis=0))), firsts)
+    chosen = worst(labels.abuse_from(np.mean(inputs, axis=0)), firsts)
     stacked = torch.from_numpy(np.stack(inputs)[:, chosen]).double()
     wanted = torch.from_numpy(targets).double()
     prior = torch.full((len(inputs) + 1, labels.outputs), 1 / len(inputs), dtype=torch.float64)

@@ -1,14 +1,11 @@
 """The bundled behaviour suite. It is model-written and model-labelled, and never trained on."""
 
-import csv
 from dataclasses import replace
-from pathlib import Path
 
 from elek.core.records import NEUTRAL
 from elek.trainer.corpora import catalogue
+from elek.trainer.corpora.readers import own_table
 from elek.trainer.dataset import ABUSE, Corpus, Row
-
-SUITE = Path(__file__).with_name("examples") / "behaviour.tsv"
 
 
 def corpus() -> Corpus:
@@ -17,16 +14,9 @@ def corpus() -> Corpus:
     return Corpus(rows + catalogue.identity_check(), catalogue.LABELS)
 
 
-def read(path: Path | None = None) -> list[Row]:
+def read() -> list[Row]:
     """Each row's behaviour stands as its corpus."""
-    with (path or SUITE).open(encoding="utf-8-sig", newline="") as file:
-        return [
-            Row(
-                cells["text"],
-                {ABUSE: cells["label"] != NEUTRAL},
-                "test",
-                corpus=cells["behaviour"],
-                language=cells["language"],
-            )
-            for cells in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        ]
+    return [
+        Row(text, {ABUSE: label != NEUTRAL}, "test", corpus=behaviour, language=language)
+        for text, language, behaviour, label in own_table(catalogue.EXAMPLES / "behaviour.tsv")
+    ]

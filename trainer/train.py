@@ -82,7 +82,7 @@ def calibrate(scorers: Mapping[str, Scorer], run: Run) -> tuple[dict[str, Blend]
     logits = [scorer.logits(windows.texts) for scorer in scorers.values()]
 
     def scores(found: Floats) -> Floats:
-        return np.maximum.reduceat(labels.abuse(labels.probabilities(found)), windows.firsts)
+        return np.maximum.reduceat(labels.abuse_from(found), windows.firsts)
 
     blend = fit_blend(logits, windows.firsts, expected, labels)
     if len(scorers) > 1 and run.recipe.svm_rf and not labels.exclusive:

@@ -1,1 +1,1 @@
-"""The stages between a post and an alert: inference, its cache, and the Kafka consumer."""
+"""The stages after a post is read: inference, trends, delivery, the API and the console."""

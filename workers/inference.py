@@ -10,6 +10,7 @@ from elek.core import metrics
 from elek.core.authors import Authors
 from elek.core.records import Alert, DeadLetter, Post, Record, Verdict
 from elek.core.seams import Sink
+from elek.models.policy import Policy
 from elek.workers.judge import Judge
 
 # The share of the threshold from which the model counts as unsure.
@@ -35,13 +36,13 @@ class Sampler:
     rate: float = 0
     unsure: bool = False
 
-    def reason(self, verdict: Verdict, threshold: float) -> Literal["random", "unsure"] | None:
+    def reason(self, verdict: Verdict, policy: Policy) -> Literal["random", "unsure"] | None:
         if verdict.flagged or verdict.rule or verdict.score is None or verdict.event_id is None:
             return None
         # The draw comes first and ignores the score, or missed abuse could not be estimated.
         if int(verdict.event_id[:8], 16) < self.rate * 16**8:
             return "random"
-        return "unsure" if self.unsure and verdict.score >= _UNSURE * threshold else None
+        return "unsure" if self.unsure and policy.nearly_flags(verdict, _UNSURE) else None
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Inference:
         results = [self.authors.hide(record) for record in records if not isinstance(record, Post)]
         for post, verdict in zip(posts, self.judge.moderate(posts), strict=True):
             results.append(verdict)
-            sampled = self.sampler.reason(verdict, self.judge.moderator.policy.threshold)
+            sampled = self.sampler.reason(verdict, self.judge.moderator.policy)
             if verdict.flagged or sampled:
                 shown = {
                     "text": post.text,

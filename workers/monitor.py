@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from elek.core import metrics, vitals
 from elek.core.errors import SettingsError
-from elek.core.keys import ServerKeys, matches
+from elek.core.keys import ServerKeys, bearer
 from elek.core.settings import Settings
 
 PATHS = ("/healthz", "/readyz", "/metrics")
@@ -29,8 +29,7 @@ class Answer(NamedTuple):
 def answer(path: str, authorization: str, keys: ServerKeys) -> Answer:
     """Metrics name channels and sinks, and so want a key. The two checks say only yes or no."""
     if path == "/metrics":
-        given = authorization.partition(" ")[2]
-        if matches(given, keys.full) or matches(given, keys.scoring):
+        if keys.opened_by(bearer(authorization)):
             return Answer(200, generate_latest(metrics.REGISTRY), CONTENT_TYPE_LATEST)
         return Answer(401, b'{"error":"send Authorization: Bearer KEY; `elek keys` shows it"}')
     if path not in PATHS:

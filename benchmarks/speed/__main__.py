@@ -15,6 +15,7 @@ from benchmarks.speed.inputs import Inputs
 
 PARTS = {
     "network": network.rows,
+    "avx2": network.with_avx2,
     "svm-rf": svm_rf.rows,
     "interfaces": interfaces.rows,
     "memory": interfaces.memory,

@@ -1,4 +1,4 @@
-"""The peers of BERT+LSTM: the same trained encoder in `transformers` and in ONNX Runtime.
+"""The peers of BERT+LSTM: the same trained encoder in other libraries.
 
 They are timed from normalised windows to the encoder's last hidden state. elek's time also
 includes normalising, SVM-RF, the LSTM and the verdict.
@@ -63,23 +63,30 @@ class Peer:
     def __init__(self, name, forward, bundle, *, on_cpu=True):
         arrays, self._tokenizer = read_network(bundle)
         self.name, self._forward, self._network = name, forward, Network.restore(arrays)
-        self._tokens, self._apart, self._on_cpu = 512, False, on_cpu
+        self._size, self._apart, self._on_cpu = 512, False, on_cpu
         self._pools = ThreadPoolExecutor(1), single_threaded_pool(cores())
 
     def tune(self, texts):
         def trial(choice):
-            self._tokens, self._apart = choice
+            self._size, self._apart = choice
             self.states(texts[:16])
             return speed(self.states, texts)
 
-        choices = ((256, 512, 1024), (False, True)) if self._on_cpu else ((8192, 65536), (False,))
-        self._tokens, self._apart = max(product(*choices), key=trial)
+        self._size, self._apart = max(self._choices(), key=trial)
+
+    def _choices(self):
+        if self._on_cpu:
+            return product((256, 512, 1024), (False, True))
+        return product((8192, 65536), (False,))
+
+    def _hidden(self, texts):
+        return self.states(texts)
 
     def states(self, texts):
         ids = [each.ids for each in self._tokenizer.encode_batch_fast(texts)]
         order, batches = sorted(range(len(ids)), key=lambda at: -len(ids[at])), []
         while order:
-            size = max(self._tokens // len(ids[order[0]]), 1)
+            size = max(self._size // len(ids[order[0]]), 1)
             batches, order = [*batches, order[:size]], order[size:]
         apart = self._apart and len(batches) > 1
 
@@ -96,12 +103,44 @@ class Peer:
         """With elek's own LSTM and head on top, to compare answers."""
         network, ops = self._network, Ops()
         logits = np.empty((len(texts), network.output.out_features), np.float32)
-        for rows, batch, hidden in self.states(texts):
+        for rows, batch, hidden in self._hidden(texts):
             x = batch.unpadded(hidden.float().cpu())
             states = ops.lstm(x, network.gates, network.recurrent, batch)
             pooled = ops.pool(states, batch, network.shape.pooling)
             logits[rows] = ops.head(pooled, network.dense, network.output)
         return logits
+
+
+class SentencePeer(Peer):
+    """sentence-transformers, which sorts, pads and batches by itself."""
+
+    def __init__(self, bundle, device, dtype, *, compiled=False):
+        from sentence_transformers import SentenceTransformer
+
+        super().__init__("sentence-transformers" + " compiled" * compiled, None, bundle)
+        bert = _Bert(self._network, "sdpa").bert
+        bert.set_input_embeddings(torch.nn.Embedding.from_pretrained(self._network.words))
+        bert.config.vocab_size = len(self._network.words)
+        padding = self._tokenizer.id_to_token(1)
+        tokenizer = transformers.PreTrainedTokenizerFast(
+            tokenizer_object=self._tokenizer, pad_token=padding
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            bert.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+            self._model = SentenceTransformer(folder, device=device).to(dtype)
+        if compiled:
+            self._model[0].auto_model.compile(dynamic=True)
+
+    def _choices(self):
+        return product((128, 1024), (False,))
+
+    def states(self, texts):
+        return self._model.encode(texts, batch_size=self._size)
+
+    def _hidden(self, texts):
+        for row, states in enumerate(self._model.encode(texts, output_value="token_embeddings")):
+            yield [row], Packed.of([[0] * len(states)], CPU), states[None]
 
 
 def _network(bundle):

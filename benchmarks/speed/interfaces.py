@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,11 @@ def running(*arguments, **settings):
 def _line(number, text):
     fields = {"id": str(number), "text": text, "author": f"u{number}", "channel": f"c{number % 9}"}
     return json.dumps(fields, ensure_ascii=False).encode()
+
+
+def _from_a_file(texts):
+    Path("in.jsonl").write_bytes(b"\n".join(_line(*each) for each in enumerate(texts)))
+    return len(texts) / seconds("score", "in.jsonl", "-o", "out.jsonl", "--overwrite")
 
 
 async def _ask(port, texts):
@@ -150,20 +156,24 @@ def rows(inputs, model):
 
     moderator = Moderator.load(model)
     moderator.score(inputs.draw("feed", 500))
-    library = {"peer": "the library", "theirs": speed(moderator.score, inputs.draw("feed", 15_000))}
-    texts = inputs.draw("feed", 60_000)
-    Path("in.jsonl").write_bytes(b"\n".join(_line(*each) for each in enumerate(texts)))
-    took = seconds("score", "in.jsonl", "-o", "out.jsonl", "--overwrite")
-    yield Row(f"elek score, {len(texts):,} rows, with start-up", len(texts) / took, **library)
-    yield Row(
-        f"HTTP, {CLIENTS} clients, a post each", _over_http(inputs.draw("feed", 10_000)), **library
-    )
+
+    def beside_library(what, measure, texts):
+        """The library is timed just before and after, as a machine's speed wanders."""
+        before = speed(moderator.score, inputs.draw("feed", 6000))
+        own = measure(texts)
+        after = speed(moderator.score, inputs.draw("feed", 6000))
+        return Row(what, own, peer="the library", theirs=(before + after) / 2)
+
+    texts = inputs.draw("feed", 100_000)
+    yield beside_library(f"elek score, {len(texts):,} rows, with start-up", _from_a_file, texts)
+    texts = inputs.draw("feed", 12_000)
+    yield beside_library(f"HTTP, {CLIENTS} clients, a post each", _over_http, texts)
 
     with worker_on_kafka() as (worker, topics, services):
         topics.throughput(worker, inputs.draw("feed", 3000))
         texts = inputs.draw("feed", 20_000)
-        capacity = topics.throughput(worker, texts)
-        yield Row("Kafka worker", capacity, **library)
+        yield (row := beside_library("Kafka worker", partial(topics.throughput, worker), texts))
+        capacity = row.elek
         yield Row("Kafka worker, cache hits", topics.throughput(worker, texts * 4))
         found = topics.latencies(inputs.draw("feed", int(capacity * 8)), capacity / 2)
         median, late = np.quantile(found, [0.5, 0.99]) * 1000

@@ -1,6 +1,11 @@
 """BERT+LSTM and the whole scorer beside their peers."""
 
+import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,12 +20,27 @@ from elek.trainer.corpora.detoxify import Detoxify
 
 # For each kind of text, how many are timed in calls of 1, of 32, and in one call.
 COUNTS = {"chat": (300, 1600, 10_000), "comments": (200, 960, 10_000), "long": (24, 64, 256)}
+ROUNDS = 3
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "ELEK_DEVICE": "cpu"}
+AVX2 |= {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+AVX2 |= {"MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+TIMED = """
+import json, time, elek
+texts = json.load(open("texts.json"))
+for precision in ("auto", "fp32"):
+    moderator = elek.Moderator.load(cascade=False, precision=precision)
+    moderator.score(texts[:200])
+    began = time.perf_counter()
+    moderator.score(texts[200:])
+    print(len(texts[200:]) / (time.perf_counter() - began))
+"""
 
 
 def _peers(bundle):
     if torch.cuda.is_available():
         return [
-            encoders.in_transformers(bundle, "cuda", torch.half, compiled=compiled)
+            peer(bundle, "cuda", torch.half, compiled=compiled)
+            for peer in (encoders.in_transformers, encoders.SentencePeer)
             for compiled in (False, True)
         ]
     return [
@@ -59,24 +79,45 @@ def rows(inputs, model):
     yield from _agreement(model, both, peers, inputs.draw("heated", 1500))
     cascade.score(inputs.draw("feed", 64))
 
-    def fastest(texts, batch):
-        calls = [_windows(texts[at : at + batch], both).texts for at in range(0, len(texts), batch)]
-        each = {p.name: speed(lambda call, p=p: p.states(call[0]), calls, 1) for p in peers}
-        name = max(each, key=each.get)
-        return {"peer": name, "theirs": each[name] * len(texts) / len(calls)}
+    def race(what, moderator, kind, count, batch):
+        """In turns, as a machine's speed wanders. The round with the middle ratio counts."""
+
+        def theirs(peer, texts):
+            starts = range(0, len(texts), batch)
+            calls = [_windows(texts[at : at + batch], both).texts for at in starts]
+            return speed(lambda call: peer.states(call[0]), calls, 1) * len(texts) / len(calls)
+
+        trial = inputs.draw(kind, max(count // 8, min(batch, 32)))
+        peer = max(peers, key=lambda peer: theirs(peer, trial))
+        rounds = [
+            Row(
+                what,
+                speed(moderator.score, texts, batch),
+                peer=peer.name,
+                theirs=theirs(peer, texts),
+            )
+            for texts in (inputs.draw(kind, count) for _ in range(ROUNDS))
+        ]
+        return sorted(rounds, key=lambda row: row.elek / row.theirs)[ROUNDS // 2]
 
     for kind, counts in COUNTS.items():
         for count, batch in zip(counts, (1, 32, counts[-1]), strict=True):
-            texts = inputs.draw(kind, count)
-            what = f"BERT+LSTM, {kind}, calls of {batch:,}"
-            yield Row(what, speed(both.score, texts, batch), **fastest(texts, batch))
-    texts = inputs.draw("heated", 2000)
-    yield Row("BERT+LSTM, half abuse", speed(both.score, texts), **fastest(texts, len(texts)))
+            yield race(f"BERT+LSTM, {kind}, calls of {batch:,}", both, kind, count, batch)
+    yield race("BERT+LSTM, half abuse", both, "heated", 2000, 2000)
+    yield race("Default scorer, feed", cascade, "feed", 4000, 4000)
 
     texts = inputs.draw("feed", 4000)
     whole = speed(cascade.score, texts)
-    yield Row("Default scorer, feed", whole, **fastest(texts, len(texts)))
     detoxify = Detoxify()
     detoxify.predict(texts[:2])
     theirs = speed(detoxify.predict, texts[:96], 32)
     yield Row("Default scorer, feed", whole, peer="Detoxify", theirs=theirs)
+
+
+def with_avx2(inputs, _):
+    """In a process whose instruction sets are capped, for elek's kernels and for torch."""
+    Path("texts.json").write_text(json.dumps(inputs.draw("feed", 1000)))
+    environment = os.environ | AVX2 | {"NUMBA_CACHE_DIR": str(Path("kernels").resolve())}
+    said = subprocess.check_output([sys.executable, "-c", TIMED], env=environment)
+    fast, plain = map(float, said.split())
+    yield Row("BERT+LSTM, feed, AVX2 only", fast, peer="elek in fp32", theirs=plain)

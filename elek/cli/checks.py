@@ -12,7 +12,8 @@ from elek.core.kafka import Broker
 from elek.core.settings import Settings
 from elek.core.store import Store, outbox
 from elek.models.moderator import Moderator
-from elek.producers.live.feed import ODD_FORM, Finding
+from elek.producers.live.feed import Finding
+from elek.producers.live.reactions import ODD_FORM
 from elek.producers.platforms import open_feeds
 from elek.workers.cache import configured
 

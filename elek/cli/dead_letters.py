@@ -1,6 +1,5 @@
 """`elek dead-letters`."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
 All = Annotated[bool, typer.Option("--all", help="Also those from before the last replay.")]
 
 app = typer.Typer(no_args_is_help=True, help="List and replay records that could not be handled.")
-
-log = logging.getLogger(__name__)
 
 
 def _letters(messages: Iterator[Any]) -> Iterator["DeadLetter"]:

@@ -68,7 +68,8 @@ def init(
     path.write_text(content, encoding="utf-8")
 
     first = f"set {' and '.join(unset)}, " if unset else "" if chosen else "fill in a source, "
-    typer.echo(f"Wrote {path}. Next: {first}run `elek doctor`, then `elek run`.")
+    typer.echo(f"Wrote {path}. Next: {first}run `elek doctor`, then `elek run --serve`.")
+    typer.echo("For alerts on your phone, fill in its [[sinks]] block.")
 
 
 def _ask() -> dict[str, list[str]]:

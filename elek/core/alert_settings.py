@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, HttpUrl, SecretStr
 
+from elek.core.clock import now
 from elek.core.errors import SettingsError
-from elek.core.health import now
 from elek.core.records import Alert
 from elek.core.source_settings import (
     TELEGRAM_API,

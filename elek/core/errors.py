@@ -6,6 +6,7 @@
     ├── ModelError      a bundle or its encoder is missing, damaged or unsupported
     ├── BrokerError     Kafka cannot be reached, or did not confirm
     ├── StoreError      the database cannot be opened or written
+    ├── SourceError     a platform refused; its kinds are in `producers/live/reactions.py`
     └── DeliveryError   a sink or a platform did not take an alert or an action
 
 A message is one line that names the cause, and holds no post text and no secret.

@@ -1,17 +1,15 @@
 """How a live source is doing, as it is stored for `elek doctor` and the console."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from elek.core.clock import now
+
 State = Literal["ok", "waiting", "failing", "unavailable", "ended", "stopped"]
 
 _FAILING_FOR_LONG = timedelta(minutes=15)
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 class Health(BaseModel):

@@ -55,6 +55,12 @@ def matches(given: str, key: str) -> bool:
     return hmac.compare_digest(given.strip().encode(errors="replace"), key.encode())
 
 
+def bearer(authorization: str) -> str:
+    """The key in that header, if there is one."""
+    scheme, _, key = authorization.partition(" ")
+    return key if scheme.lower() == "bearer" else ""
+
+
 class ServerKeys(NamedTuple):
     full: str
     """Opens the console, labels and scores."""
@@ -73,6 +79,11 @@ class ServerKeys(NamedTuple):
         if scoring == full:
             raise SettingsError("score_token is the same as token, and so would open the console")
         return cls(full, scoring or f"score-{derived(b'scoring')[:40]}", derived(b"cookies"))
+
+    def opened_by(self, key: str) -> Literal["all", "scoring"] | None:
+        return (
+            "all" if matches(key, self.full) else "scoring" if matches(key, self.scoring) else None
+        )
 
     def check_for(self, listener: socket.socket) -> None:
         public = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback

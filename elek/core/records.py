@@ -50,6 +50,11 @@ def _in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _unless_placeholder(moment: datetime | None) -> datetime | None:
+    """Some programs write the year 1 or 9999 for no time at all."""
+    return moment if moment and 1900 <= moment.year < 9000 else None
+
+
 def digest(content: str) -> str:
     """The form of every hash in a record: the first 32 hex digits of a SHA-256."""
     return hashlib.sha256(content.encode()).hexdigest()[:32]
@@ -60,6 +65,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[str, Field(max_length=1024), BeforeValidator(_as_name)]
 Url = Annotated[str, Field(max_length=8192), BeforeValidator(_as_text)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Dated = Annotated[Moment | None, AfterValidator(_unless_placeholder)]
 
 
 class _Record(BaseModel):
@@ -85,7 +91,7 @@ class _AboutPost(_Record):
     source: Name | None = None
     channel: Name | None = None
     author: Name | None = None
-    created_at: Moment | None = None
+    created_at: Dated = None
     partial: bool = False
     replay: bool = False
     notify: bool = False
@@ -144,7 +150,7 @@ class Verdict(_AboutPost):
     """What elek makes of a post. With `error` set there is no score. It holds no text."""
 
     flagged: bool = False
-    score: float | None = None
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
     label: str | None = None
     categories: dict[str, float] = Field(default_factory=dict)
     language: str | None = None
@@ -236,7 +242,7 @@ class Label(_Record):
     channel: Name | None = None
     id: Name | None = None
     author: Name | None = None
-    created_at: Moment | None = None
+    created_at: Dated = None
     """When the person decided. By default, when it is stored."""
     via: Name = "topic"
     remove: bool = False

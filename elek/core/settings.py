@@ -158,6 +158,10 @@ class Settings(BaseSettings):
 def _refuse_unknown(keys: Iterable[str], known: Collection[str], where: str) -> None:
     for key in keys:
         if key not in known:
+            if key in Settings.model_fields:
+                raise SettingsError(
+                    f"{key!r} is no setting{where}; move it above the first [table]"
+                )
             [nearest] = difflib.get_close_matches(key.lower(), known, 1, cutoff=0)
             raise SettingsError(f"unknown setting {key!r}{where}; the nearest one is {nearest!r}")
 

@@ -1,4 +1,4 @@
-"""The network's operations in plain NumPy: the fp32 reference for a process that has no torch."""
+"""The network's operations in plain NumPy: what a fast path is checked against at load."""
 
 from typing import Any
 

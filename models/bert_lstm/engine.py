@@ -50,7 +50,8 @@ class BertLstm:
         self._device = paths.device_for(device)
         self._threads = _GPU_THREADS if self._device == "cuda" else threads or cores()
         self._pools: dict[int, ThreadPoolExecutor] = {}
-        self._making_pool, self._teamed = threading.Lock(), threading.Lock()
+        self._making_pool = threading.Lock()
+        self._calls: set[object] = set()
         self.path = self._choose(arrays, precision)
 
     @property
@@ -91,8 +92,18 @@ class BertLstm:
         return partial(self._through, self.path.rough) if self.path.rough else None
 
     def _through(self, forward: Forward, texts: Sequence[str]) -> Floats:
-        if 0 < len(texts) <= _FEW and isinstance(forward, Int8Network):
-            return self._as_a_team(forward, self._tokenise(texts))
+        self._calls.add(call := object())
+        try:
+            # Only a call that is alone: a team spins until the pool gets to its members.
+            alone = len(self._calls) == 1
+            if alone and 0 < len(texts) <= _FEW and isinstance(forward, Int8Network):
+                size = min(self._threads, _LARGEST_TEAM)
+                return forward.together(self._tokenise(texts), self._pool, size)
+            return self._in_batches(forward, texts)
+        finally:
+            self._calls.discard(call)
+
+    def _in_batches(self, forward: Forward, texts: Sequence[str]) -> Floats:
         by_length = np.argsort([-len(text) for text in texts], kind="stable")
         running, pool = [], self._pool
         for start in range(0, len(texts), _TOKENISED_AT_ONCE[self._device]):
@@ -112,17 +123,3 @@ class BertLstm:
         for rows, result in running:
             logits[rows] = result.result()
         return logits
-
-    def _as_a_team(self, network: Int8Network, ids: list[list[int]]) -> Floats:
-        # One at a time: members of two teams could fill the pool, and wait for the rest for ever.
-        if not self._teamed.acquire(blocking=False):
-            return network(ids)
-        try:
-            own, *others = network.shares(ids, min(self._threads, _LARGEST_TEAM))
-            helping = [self._pool.submit(share) for share in others]
-            logits = own()
-            for each in helping:
-                each.result()
-            return logits
-        finally:
-            self._teamed.release()

@@ -3,7 +3,7 @@ torch, and holds no GIL from the first layer to the last.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from concurrent.futures import Executor, Future
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ register_jitable(definition.logits)
 class _Shape(NamedTuple):
     heads: int
     pooling: bool
+    """True for the highest states, and false for the last."""
 
 
 class _Parts(NamedTuple):
@@ -100,15 +101,23 @@ class Int8Network:
         self._widest = max(3 * shape.width, 4 * shape.lstm)
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        [whole] = self.shares(sequences, 1)
-        return whole()
-
-    def shares(self, sequences: Sequence[Sequence[int]], most: int) -> list[Callable[[], Floats]]:
-        """Calls that must run at the same time, as they wait for one another. Unless any of them
-        raises, each gives the logits.
-        """
         batch = Flat.of(sequences)
-        return [partial(self._run, batch, own) for own in team(len(batch.ids), most, self._widest)]
+        return self._run(batch, *team(len(batch.ids), 1, self._widest))
+
+    def together(self, sequences: Sequence[Sequence[int]], pool: Executor, most: int) -> Floats:
+        """On `most` threads: this one, and others that the pool must be able to run at once."""
+        batch = Flat.of(sequences)
+        helping: list[Future[Floats]] = []
+        own, *others = team(len(batch.ids), most, self._widest)
+        try:
+            helping.extend(pool.submit(self._run, batch, member) for member in others)
+            logits = self._run(batch, own)
+        finally:
+            for member in (own, *others[len(helping) :]):
+                member.leave()
+        for each in helping:
+            each.result()
+        return logits
 
     def _run(self, batch: Flat, member: Member) -> Floats:
         try:

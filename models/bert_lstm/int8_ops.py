@@ -44,6 +44,7 @@ def drop(x: Floats) -> Floats:
 
 @kernel
 def linear(x: Floats, layer: Prepared) -> Floats:
+    # For a literal, Numba would compile the whole kernel a second time.
     return kernels.linear(x, layer, np.bool_(0))
 
 
@@ -74,7 +75,7 @@ def lstm(x: Floats, inputs: Prepared, recurrent: Prepared, batch: Batch) -> Floa
 
 @kernel
 def pool(states: Floats, batch: Batch, pooling: Any) -> Floats:
-    """`pooling` is true for the highest states, and false for the last."""
+    """`pooling` is true for the highest states, none of which is under -1."""
     pooled = np.full((len(batch.lengths), states.shape[1]), -1, np.float32)
     end = 0
     for row, length in enumerate(batch.lengths):

@@ -51,6 +51,7 @@ class Prepared(NamedTuple):
     inputs: Floats
     """A gain and an offset for each, which even out the channels."""
     outputs: Floats
+    """For each: its scale, the sum of its weights, and its bias."""
     width: int
     """The number of outputs, without the padding."""
     levels: int

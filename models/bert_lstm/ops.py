@@ -1,6 +1,6 @@
 """The operations that the network is made of, in plain torch.
 
-In fp32 they are the reference. They also serve in bf16. Training and CUDA subclass them.
+They serve in fp32 and bf16. Training and CUDA subclass them.
 """
 
 import torch

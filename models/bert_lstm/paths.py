@@ -14,6 +14,7 @@ from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import Flat
 from elek.models.bert_lstm.int8 import Int8Network, prepare
 from elek.models.bert_lstm.stored import Arrays
+from elek.models.bert_lstm.threads import started_pool
 from elek.models.labels import Floats
 
 Forward = Callable[[Sequence[Sequence[int]]], Floats]
@@ -25,9 +26,7 @@ class Path(NamedTuple):
     precision: Precision
     logits: Forward
     rough: Forward | None = None
-    pool: Callable[[int], ThreadPoolExecutor] = partial(
-        ThreadPoolExecutor, thread_name_prefix="elek-model"
-    )
+    pool: Callable[[int], ThreadPoolExecutor] = started_pool
 
 
 def reference(arrays: Arrays, sequences: Sequence[Sequence[int]]) -> Floats:

@@ -78,7 +78,7 @@ def _give_way(_typing: Any) -> tuple[Any, Any]:
 
 @kernel
 def gathered(own: Floats, member: Member, tokens: int) -> Floats:
-    """From this member's rows to everyone's. They hold until the meeting after the next."""
+    """From this member's rows to everyone's. They hold until it comes to the next meeting."""
     if len(member.met) == 1:
         return own
     meeting, width = member.met[member.number] + 1, own.shape[1]

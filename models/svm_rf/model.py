@@ -143,7 +143,7 @@ class SvmRf:
         if piece and (long := [at for at, text in enumerate(texts) if not fits(text, piece)]):
             pieces = Windows.over([texts[at] for at in long], piece)
             found = self._combined(self.features(pieces.texts))
-            abuse = self.labels.abuse(self.labels.probabilities(found))
+            abuse = self.labels.abuse_from(found)
             logits[long] = (logits[long] + found[worst(abuse, pieces.firsts)]) / 2
         if len(model.taught_buckets):
             places, weights = self._taught

@@ -14,7 +14,7 @@ from elek.producers.files.exports import recognise
 from elek.producers.files.formats import read_rows
 from elek.producers.files.opening import DAMAGED, STANDARD_INPUT, open_file
 from elek.producers.files.rows import Row, TextColumn, canonical
-from elek.producers.live.feed import ODD_FORM
+from elek.producers.live.reactions import ODD_FORM
 
 _POST_FIELDS = ("id", "source", "channel", "author", "url", "created_at", "partial")
 _ROWS_BETWEEN_LOOKS = 256

@@ -13,7 +13,7 @@ from elek.core.records import parse_object
 from elek.producers.files.opening import LONGEST_LINE, undecodable
 from elek.producers.files.rows import Row, TextColumn
 
-# A list under one of these holds rows. Under any other key, it does if its first object has a text.
+# A list under one of these holds rows. Under any other key, it does once an object has a text.
 _LISTS = ("messages", "comments", "items", "weibo")
 _DEEPEST = 100
 _CHUNK = 1 << 16
@@ -88,7 +88,10 @@ class Document:
                 elif event == "start_map":
                     before = self._rows
                     own = yield from self._object(events, depth=0)
-                    if self._rows == before and self.text.candidates(own):
+                    found = self.text.candidates(own)
+                    # Beside a list of rows, "message" is an API's status and "comments" a count.
+                    post = any(name != "message" and type(own[name]) is str for name in found)
+                    if post or (found and self._rows == before):
                         yield self._row(own, {})
         except ijson.JSONError as error:
             # Its further lines quote the text.
@@ -113,15 +116,13 @@ class Document:
             if event == "start_map":
                 yield from self._object(events, depth + 1)
             elif event == "start_array":
-                yield from self._list(
-                    events, own, rows=key in _LISTS or None, depth=depth + 1, key=key
-                )
+                yield from self._list(events, own, rows=key in _LISTS, depth=depth + 1, key=key)
             else:
                 own[key] = _plain(value)
         return own
 
     def _list(
-        self, events: _Events, around: dict[str, Any], rows: bool | None, depth: int, key: str = ""
+        self, events: _Events, around: dict[str, Any], rows: bool, depth: int, key: str = ""
     ) -> Iterator[Row]:
         for event, value in events:
             if event == "end_array":
@@ -131,8 +132,7 @@ class Document:
                 yield from self._object(events, depth + 1)
                 continue
             item = _value(event, value, events, depth + 1)
-            if rows is None:
-                rows = isinstance(item, dict) and bool(self.text.candidates(item))
+            rows = rows or (isinstance(item, dict) and bool(self.text.candidates(item)))
             if rows:
                 yield self._row(item, around)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from elek.core.errors import InputError
@@ -71,6 +72,11 @@ def find_header(
         seen.append(line)
         widths.append(len(named))
         if text.candidates(named):
+            if len(named) > 1 and alone is not None:
+                # A post in a file of one column may well end in ", comment".
+                seen += (below := list(islice(lines, _LINES_AFTER_TITLE)))
+                wide = [len(cells) > 1 for cells in map(split, below) if any(cells)]
+                return seen, at if 2 * sum(wide) > len(wide) else alone
             if len(named) > 1:
                 return seen, at
             # "Comments" on its own may be the one column, or a title above the real header.

@@ -63,8 +63,8 @@ def read_workbook(file: io.BufferedReader, text: TextColumn, tell: Tell) -> Iter
         ) from None
     if len(refusals) == len(names):
         raise next(iter(refusals.values()))
-    for name, refusal in refusals.items():
-        log.info("the sheet %r is left out: %s", name, refusal)
+    for name in refusals:
+        log.info("the sheet %r is left out, as no one column is named as its text", name)
 
 
 def _names(values: list[str]) -> list[str]:

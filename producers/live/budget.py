@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from elek.core import metrics
-from elek.core.health import now
+from elek.core.clock import now
 from elek.core.seams import Cursors
 from elek.producers.live.reactions import WaitError
 
@@ -72,7 +72,7 @@ class Budget:
 
 
 class Share:
-    """One source's use of a budget. It counts as a sharer for as long as it keeps spending."""
+    """One source's use of a budget. It counts as a sharer once a round of polling spends some."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -80,12 +80,13 @@ class Share:
         self._last_round = 1
 
     def spend(self, cost: int = 1) -> None:
-        self.budget.shares.add(self)
         self.budget.spend(cost)
         self._round += cost
 
     def pause(self) -> float:
         """End a round, and give the wait at which all sharers' rounds last until the reset."""
+        if self._round:
+            self.budget.shares.add(self)
         # The cheaper of two rounds, so that one backfill does not put off the next poll by hours.
         cost = min(self._round, self._last_round)
         self._round, self._last_round = 0, self._round or self._last_round

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from elek.core.errors import InputError
-from elek.core.records import DeadLetter, Label, Post
+from elek.core.records import DeadLetter, Label, Post, digest
 from elek.core.seams import Page
 from elek.producers.live.budget import Share
+from elek.producers.live.reactions import ODD_FORM
 
 # Stands in for a person's name in a text. The normaliser drops it, as it drops every handle.
 MENTION = "@user"
 GAP = "gap: "
-# What reading JSON of another shape than expected raises.
-ODD_FORM = (InputError, LookupError, TypeError, AttributeError, ValueError)
 
 Item = Post | Label | DeadLetter
 
@@ -49,9 +48,12 @@ def gap(source: str, reason: str) -> DeadLetter:
     return DeadLetter.of(GAP + reason, source)
 
 
-def odd(origin: str, error: Exception) -> DeadLetter:
+def odd(source: str, raw: object, error: Exception) -> DeadLetter:
+    """The hash keeps two odd items apart in the store, and shows nothing of them."""
     cause = error if isinstance(error, InputError | KeyError) else type(error).__name__
-    return DeadLetter.of(f"an item has an unexpected form: {cause}", origin)
+    return DeadLetter.of(
+        f"an item has an unexpected form: {cause}", f"{source} item {digest(ascii(raw))}"
+    )
 
 
 def converted(origin: str, convert: Callable[..., dict[str, Any]], *raw: Any) -> list[Item]:
@@ -60,4 +62,4 @@ def converted(origin: str, convert: Callable[..., dict[str, Any]], *raw: Any) ->
         fields = convert(*raw)
         return [Post.parse(fields)] if fields["text"].strip() else []
     except ODD_FORM as error:
-        return [odd(origin, error)]
+        return [odd(origin, raw, error)]

@@ -17,13 +17,15 @@ from tenacity import (
 
 from elek.core import metrics, vitals
 from elek.core.authors import Authors
+from elek.core.clock import now
 from elek.core.errors import BrokerError, StoreError
-from elek.core.health import Health, State, now
+from elek.core.health import Health, State
 from elek.core.records import DeadLetter, Post, Record
 from elek.core.seams import Sink
 from elek.core.store import Store
-from elek.producers.live.feed import GAP, ODD_FORM, Feed
+from elek.producers.live.feed import GAP, Feed
 from elek.producers.live.reactions import (
+    ODD_FORM,
     EndedError,
     RetryError,
     SourceError,

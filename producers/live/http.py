@@ -9,8 +9,8 @@ import httpx
 
 from elek.core.errors import InputError
 from elek.core.records import parse_object
+from elek.core.secrets import keep_secret
 from elek.producers.live.reactions import RetryError
-from elek.producers.live.secrets import keep_secret
 
 LONG_POLL_SECONDS = 25
 # Lets a busy stream gather into batches.

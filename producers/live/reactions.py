@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from elek.core.errors import DeliveryError, ElekError
-from elek.producers.live.secrets import redact
+from elek.core.clock import HOUR
+from elek.core.errors import DeliveryError, ElekError, InputError
+from elek.core.secrets import redact
 
-HOUR = 3600.0
+# What reading JSON of another shape than expected raises.
+ODD_FORM = (InputError, LookupError, TypeError, AttributeError, ValueError)
 
 
 class SourceError(ElekError):
@@ -64,5 +66,5 @@ def delivering(*, refusal_is_final: bool) -> Iterator[None]:
     except SourceError as error:
         final = refusal_is_final and isinstance(error, UnavailableError | EndedError)
         raise DeliveryError(str(error), final=final) from None
-    except (LookupError, TypeError, AttributeError) as error:
+    except ODD_FORM as error:
         raise DeliveryError(f"a reply has an unexpected form ({type(error).__name__})") from None

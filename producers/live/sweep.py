@@ -16,8 +16,8 @@ from pydantic import BaseModel
 from elek.core.records import Post
 from elek.core.seams import Page
 from elek.producers.live.budget import Share
-from elek.producers.live.feed import ODD_FORM, Feed, Finding, Item, gap, odd
-from elek.producers.live.reactions import SourceError, StalePageError
+from elek.producers.live.feed import Feed, Finding, Item, gap, odd
+from elek.producers.live.reactions import ODD_FORM, SourceError, StalePageError
 
 # Entries can appear late, under an earlier time.
 _OVERLAP = 600.0
@@ -67,7 +67,7 @@ def entries(source: str, build: Callable[[Any], Entry], listed: Iterable[Any]) -
         try:
             return build(raw)
         except ODD_FORM as error:
-            letter = odd(f"{source} entry {_digest(raw)}", error)
+            letter = odd(source, raw, error)
             return Entry(letter.origin, time.time(), None, lambda: [letter], pinned=True)
 
     return [entry(raw) for raw in listed]

@@ -8,8 +8,7 @@ from typing import Any, Self
 
 from elek.core.records import NEUTRAL, OFFENSIVE, Label
 from elek.core.seams import Button
-from elek.producers.live.feed import ODD_FORM
-from elek.producers.live.reactions import SourceError, UnavailableError
+from elek.producers.live.reactions import ODD_FORM, SourceError, UnavailableError
 from elek.producers.telegram import posts
 from elek.producers.telegram.client import Telegram
 

@@ -8,6 +8,7 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,15 +16,14 @@ from pydantic import BaseModel
 from elek.core.errors import SettingsError
 from elek.core.records import DeadLetter
 from elek.core.seams import Page
-from elek.producers.live.feed import Feed, Finding, Item, converted, gap
+from elek.producers.live.feed import Feed, Item, converted, gap
 from elek.producers.live.http import BETWEEN_LONG_POLLS, LONG_POLL_SECONDS
-from elek.producers.live.reactions import UnavailableError
 from elek.producers.telegram import posts, presses
+from elek.producers.telegram.checks import check
 from elek.producers.telegram.client import Telegram
 
 _KINDS = ("message", "edited_message", "channel_post", "edited_channel_post")
 _KEPT_FOR = 24 * 3600
-_PRIVACY = "turn it off with /setprivacy at @BotFather and add the bot to the group again"
 
 
 def telegram_feed(
@@ -31,8 +31,11 @@ def telegram_feed(
 ) -> Feed:
     """With None for `chats`, the bot is polled only for the presses in its admin chats."""
     listed = None if chats is None else [_chat_id(chat) for chat in chats]
-    bot = _Bot(client, listed, {_chat_id(chat) for chat in admin_chats})
-    return Feed(bot.name, bot.pages, bot.check, lambda: BETWEEN_LONG_POLLS)
+    admins = {_chat_id(chat) for chat in admin_chats}
+    bot = _Bot(client, listed, admins)
+    return Feed(
+        bot.name, bot.pages, partial(check, client, listed, admins), lambda: BETWEEN_LONG_POLLS
+    )
 
 
 def _chat_id(given: str) -> str:
@@ -106,49 +109,3 @@ class _Bot:
         if not items and "rich_message" in message:
             return [DeadLetter.of("a rich message, which elek cannot read", origin)]
         return items
-
-    def check(self) -> list[Finding]:
-        me = self._client.call("getMe")
-        hears_all = bool(me.get("can_read_all_group_messages"))
-        findings = [Finding(True, f"the token belongs to @{me['username']}")]
-        if self._client.call("getWebhookInfo").get("url"):
-            findings.append(Finding(False, "it has a webhook; remove that, or use another bot"))
-        if self._reads_posts and not self._chats:
-            findings.append(
-                Finding(True, "privacy mode is off")
-                if hears_all
-                else Finding(
-                    False, f"privacy mode hides messages unless it is an admin; {_PRIVACY}"
-                )
-            )
-        findings += [self._check_chat(chat, me["id"], hears_all) for chat in self._chats]
-        return findings + [self._check_admin_chat(chat) for chat in sorted(self._admin_chats)]
-
-    def _check_admin_chat(self, chat: str) -> Finding:
-        try:
-            found = self._client.call("getChat", chat_id=chat)
-        except UnavailableError as error:
-            return Finding(False, f"{chat}: {error}; add the bot there, or write to it first")
-        if chat not in posts.names(found):
-            return Finding(False, f"{chat} has been upgraded; give the sink {found['id']}")
-        return Finding(True, f"{chat}: the bot can reach the admin chat")
-
-    def _check_chat(self, chat: str, bot: int, hears_all: bool) -> Finding:
-        try:
-            found = self._client.call("getChat", chat_id=chat)
-            member = self._client.call("getChatMember", chat_id=found["id"], user_id=bot)
-        except UnavailableError as error:
-            return Finding(False, f"{chat}: {error}; add the bot to the chat")
-        if not chat.startswith("@") and str(found["id"]) != chat:
-            return Finding(False, f"{chat} has been upgraded; list it as {found['id']}")
-        chat += f" (channel {found['id']})" * chat.startswith("@")
-        if member["status"] == "administrator":
-            may = "may" if member.get("can_delete_messages") else "may not"
-            return Finding(True, f"{chat}: the bot is an admin, and {may} delete messages")
-        if member["status"] in ("left", "kicked") or found["type"] == "channel":
-            return Finding(False, f"{chat}: the bot is not an admin there; add it as one")
-        if hears_all:
-            return Finding(True, f"{chat}: the bot is a member, with privacy mode off")
-        return Finding(
-            False, f"{chat}: privacy mode hides its messages; make it an admin, or {_PRIVACY}"
-        )

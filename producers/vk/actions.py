@@ -18,7 +18,7 @@ class VkRemover:
 
     def __init__(self, settings: VkAction, saved: Cursors, stack: ExitStack) -> None:
         http, calls = connect(settings, saved, stack)
-        # Being denied one post says nothing of the token, so another target always stands open.
+        # A token stops once all its targets are denied. The dummy keeps one post from doing that.
         self._client = Vk(http, Share(calls), settings.outlet, denied={"": False})
 
     def remove(self, alert: Alert) -> None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from elek.core.alert_settings import VkAction
+from elek.core.clock import HOUR
 from elek.core.seams import Cursors
 from elek.core.source_settings import VkSettings
 from elek.producers.live.budget import Budget, Share, monthly
 from elek.producers.live.http import Http
-from elek.producers.live.reactions import HOUR, RetryError, StopError, UnavailableError, WaitError
+from elek.producers.live.reactions import RetryError, StopError, UnavailableError, WaitError
 
 _DENIED = 15
 _TOKENS = "communities need a valid community token, and walls and searches a service or user token"

@@ -3,18 +3,18 @@
 from contextlib import ExitStack, closing
 
 from elek.core.alert_settings import YouTubeAction
+from elek.core.clock import HOUR
 from elek.core.errors import DeliveryError
 from elek.core.records import Alert
+from elek.core.secrets import keep_secret
 from elek.producers.live.http import Http, Reply
 from elek.producers.live.reactions import (
-    HOUR,
     RetryError,
     StopError,
     UnavailableError,
     WaitError,
     delivering,
 )
-from elek.producers.live.secrets import keep_secret
 from elek.producers.youtube.client import reason_of
 
 

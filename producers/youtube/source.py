@@ -10,13 +10,14 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any
 
+from elek.core.clock import HOUR
 from elek.core.errors import SettingsError
 from elek.core.seams import Cursors
 from elek.core.source_settings import YouTubeSettings
 from elek.producers.live.budget import Budget, Share, daily
 from elek.producers.live.feed import Feed, Item, converted, gap
 from elek.producers.live.http import Http
-from elek.producers.live.reactions import HOUR, UnavailableError
+from elek.producers.live.reactions import UnavailableError
 from elek.producers.live.sweep import Entry, Listing, Sweep, entries
 from elek.producers.youtube import posts
 from elek.producers.youtube.chat import LiveChat

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from elek.core.health import now
+from elek.core.clock import now
 from tests import made
 from tests.made import label
 from tests.platforms.telegram import CHAT, Telegram, error

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from elek.core.health import now
+from elek.core.clock import now
 from elek.core.records import Alert, Trend
 from tests import made, toy
 from tests.made import alert

@@ -12,6 +12,8 @@ from elek.core.agreement import decide
 from elek.core.authors import Authors
 from elek.core.settings import Settings
 from elek.core.store import retention
+from elek.models.labels import Labels
+from elek.models.policy import Policy
 from elek.workers.inference import Inference, Sampler
 from tests import made, toy
 from tests.made import label
@@ -95,4 +97,5 @@ def test_samples_are_few_repeatable_and_tell_nobody(configure):
     assert 70 < len(first) == len(made.rows("alerts")) < 130
     assert told == made.rows("deliveries") == []
     near, far = (made.verdict(1, score=score) for score in (0.4, 0.1))
-    assert [Sampler(unsure=True).reason(each, 0.5) for each in (near, far)] == ["unsure", None]
+    policy = Policy(Labels(categories=("bullying",)), 0.5)
+    assert [Sampler(unsure=True).reason(each, policy) for each in (near, far)] == ["unsure", None]

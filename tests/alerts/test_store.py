@@ -11,7 +11,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from elek.core.health import now
+from elek import ElekError, Verdict
+from elek.core.clock import now
 from elek.core.settings import Settings
 from elek.core.store import METADATA, queue, retention
 from elek.core.store.overview import overview
@@ -31,6 +32,26 @@ def claimed(store, holder, skipped=(), **filters):
     return [
         each.id for each in queue.claim(store.database, holder, Filters(**filters), skipped).alerts
     ]
+
+
+def test_a_silent_replay_does_not_swallow_the_same_post_live(either_database, configure):
+    configure(sinks=[{"type": "file", "path": "alerts.jsonl"}])
+    made.publish(alert(1, replay=True), alert(2, "decided", replay=True))
+    made.publish(label(alert(2, "decided"), "neutral"))
+    assert made.rows("deliveries") == []
+    for _ in range(2):
+        made.publish(alert(1), alert(2, "decided"), alert(1, replay=True))
+    assert [row.alert for row in made.rows("deliveries")] == [alert(1).event_id]
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01T00:00:00+05:00", "9999-12-31T23:59:59-05:00"])
+def test_a_placeholder_for_a_time_is_no_time(moment):
+    assert verdict(1, created_at=moment).created_at is None
+
+
+def test_a_score_that_is_no_number_is_refused():
+    with pytest.raises(ElekError, match="score"):
+        Verdict.parse({"id": "1", "score": float("nan")})
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(store):

@@ -8,7 +8,7 @@ from elek import Moderator
 from elek.models.bundle import DEFAULT
 from elek.trainer.dataset import ABUSE, Row
 from elek.trainer.retraining import senses, words
-from elek.trainer.retraining.emphasis import Emphasis, Mistakes
+from elek.trainer.retraining.emphasis import Changes, Emphasis
 
 ORDINARY = [f"the plain words of post number {n} 今天天气不错" for n in range(200)]
 JOBS = ["plumber", "mayor", "barber", "guard", "author", "waiter", "pilot", "lawyer", "singer"]
@@ -28,9 +28,8 @@ def rows(abusive, fine):
     ]
 
 
-def emphasised(model, labelled, **mistakes):
-    given = Mistakes(**{"missed": [], "false_alarms": [], "earlier": []} | mistakes)
-    return Emphasis(model, ORDINARY, random.Random(0)).of(labelled, given)
+def emphasised(model, labelled, **changes):
+    return Emphasis(model, ORDINARY, random.Random(0)).of(labelled, Changes(**changes))
 
 
 @pytest.mark.parametrize("word", ["茄子", "小茄子", "冬瓜皮子"])
@@ -50,6 +49,11 @@ def test_a_word_is_found_in_any_ending_but_not_inside_another():
     assert words.telling_words(ORDINARY, ORDINARY, ORDINARY) is None
 
 
+def test_a_short_word_takes_no_long_ending_and_scripts_may_touch():
+    found = words.pattern("кот", "小笼包", "nmsl").findall("кота который tm小笼包 个nmsl吧")
+    assert found == ["кота", "小笼包", "nmsl"]
+
+
 def test_frames_are_used_only_when_the_labels_follow_them(model):
     framed = senses.filled("parsnip", "en", model.bundle)
     found = senses.coded_uses(rows(PEOPLE, THINGS), framed, model.bundle)
@@ -63,13 +67,14 @@ def test_a_word_that_is_excused_as_a_thing_is_held_where_it_is_a_person(model):
     people = {text for text, person in framed.items() if person}
     excused = [f"{text} {end}" for text, end in zip(THINGS, JOBS, strict=True)]
     excused += ["a ripe parsnip", "parsnip seeds"]
-    found, contrasts = emphasised(model, rows([], excused), false_alarms=excused)
-    assert set(contrasts) == people
+    found, _, insults = emphasised(model, rows([], excused), false_alarms=excused)
+    assert set(insults) > people
+    assert emphasised(model, rows([], excused), fine=excused).insults
     assert {row.text for row in found} >= framed.keys() - people
     assert senses.innocent_uses(rows([], PEOPLE), framed, model.bundle) == []
 
 
 def test_an_earlier_lessons_word_is_replayed(model):
     earlier = rows([f"{n} parsnip" for n in range(60)], [])
-    _, contrasts = emphasised(model, earlier, earlier=earlier)
+    contrasts = emphasised(model, earlier, earlier=earlier).contrasts
     assert set(contrasts) == senses.filled("parsnip", "en", model.bundle).keys()

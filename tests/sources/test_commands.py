@@ -10,7 +10,8 @@ import pytest
 import tomli_w
 
 from elek import ElekError
-from elek.core.health import Health, now
+from elek.core.clock import now
+from elek.core.health import Health
 from elek.core.settings import Settings
 from elek.core.store import Store, locate
 from tests import topics, toy

@@ -147,3 +147,10 @@ def test_openais_parts_are_one_post_and_images_are_refused(moderations):
         moderations.create(input="x" * 100_001)
     with pytest.raises(openai.AuthenticationError):
         moderations.create(input="a", extra_headers={"Authorization": "Bearer wrong"})
+
+
+def test_googles_client_can_read_the_refusal_of_a_wrong_key(comments):
+    request = comments.analyze(body={})
+    request.uri = request.uri.replace(TOKEN, "wrong")
+    with pytest.raises(HttpError, match="the key is wrong"):
+        request.execute()

@@ -8,7 +8,8 @@ from string import Formatter
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from elek.core.health import Health, now
+from elek.core.clock import now
+from elek.core.health import Health
 from elek.workers.messages import ENGLISH, MESSAGES
 from tests import made, toy
 from tests.made import alert

@@ -42,7 +42,8 @@ def _table(path: Path, delimiter: str = ",") -> Iterator[dict[str, str]]:
         yield from csv.DictReader(file, delimiter=delimiter)
 
 
-def _own_table(path: Path) -> Iterator[list[str]]:
+def own_table(path: Path) -> Iterator[list[str]]:
+    """The rows of one of the package's files, which have tabs and no quoting."""
     return (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()[1:])
 
 
@@ -200,7 +201,7 @@ def surge(folder: Path) -> Iterator[Row]:
 
 def written(path: Path) -> Iterator[Row]:
     """The project's own model-written, model-labelled examples. They yield no test figure."""
-    for text, label in _own_table(path):
+    for text, label in own_table(path):
         known = HARMLESS
         if label == "offensive":
             known = {ABUSE: True}
@@ -213,4 +214,4 @@ def written(path: Path) -> Iterator[Row]:
 
 
 def identity_check(path: Path) -> Iterator[Row]:
-    return (Row(text, HARMLESS, "test", language=language) for text, language in _own_table(path))
+    return (Row(text, HARMLESS, "test", language=language) for text, language in own_table(path))

@@ -22,7 +22,7 @@ from elek.models.registry import REPORT, Registry
 from elek.models.versions import Comparison, Version
 from elek.trainer import suite
 from elek.trainer.retraining import curriculum, gate, report
-from elek.trainer.retraining.emphasis import Mistakes
+from elek.trainer.retraining.emphasis import Changes
 from elek.trainer.retraining.gate import Scores
 from elek.trainer.retraining.snapshot import MOST_TEXTS, Example, snapshot
 from elek.trainer.retraining.update import Update
@@ -121,15 +121,16 @@ def _update(
     flags = found[training, 0] >= current.policy.threshold
     wrong = [e for e, flag in zip(own, flags, strict=True) if e.new and e.abusive != flag]
     old = [at for at, each in enumerate(own) if not each.new]
-    mistakes = Mistakes(
+    changes = Changes(
         missed=[each.text for each in wrong if each.abusive],
+        fine=[each.text for each in own if each.new and not each.abusive],
         false_alarms=[each.text for each in wrong if not each.abusive],
         earlier=curriculum.labelled([own[at] for at in old], found[training][old], current),
     )
     rows = curriculum.labelled(own, found[training], current)
     if not rows:
         raise InputError("every labelled text is too long to tell where its abuse is")
-    update = Update(current, rows, mistakes, list(stored.values()), seed=len(examples))
+    update = Update(current, rows, changes, list(stored.values()), seed=len(examples))
     candidate = Moderator.load(update.write(name, folder, settings).folder, settings=settings)
     candidate.check_health()
     return candidate

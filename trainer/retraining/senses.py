@@ -4,7 +4,6 @@ A few hundred labels are too few to teach that difference. So where they are see
 the word is also put into the package's model-written frames for people and for things.
 """
 
-import csv
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -23,7 +22,9 @@ from elek.models.bundle import Bundle
 from elek.models.labels import Floats
 from elek.models.loading import read_network
 from elek.trainer.corpora.catalogue import EXAMPLES
+from elek.trainer.corpora.readers import own_table
 from elek.trainer.dataset import ABUSE, Row
+from elek.trainer.fit_bert_lstm import encoding
 
 _FEWEST_USES = 8
 # The AUC with which the labels must follow the frames.
@@ -38,9 +39,8 @@ Framed = dict[str, bool]
 @cache
 def _frames(language: str) -> Framed:
     """With `{}` for the noun."""
-    with (EXAMPLES / "frames.tsv").open(encoding="utf-8", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return {row["text"]: row["kind"] == "person" for row in rows if row["language"] == language}
+    rows = own_table(EXAMPLES / "frames.tsv")
+    return {text: kind == "person" for own, kind, text in rows if own == language}
 
 
 def filled(word: str, language: str, bundle: Bundle) -> Framed:
@@ -86,10 +86,9 @@ def _meanings(texts: Sequence[str], bundle: Bundle) -> Floats:
     arrays, tokenizer = read_network(bundle)
     network = Network.restore(arrays)
     del network.layers[len(network.layers) // 2 + 1 :]
-    means = []
+    encode, means = encoding(tokenizer, _MOST_TOKENS), []
     for some in batched(texts, _AT_ONCE):
-        ids = [each.ids[:_MOST_TOKENS] for each in tokenizer.encode_batch_fast(some)]
-        batch = Packed.of(ids, torch.device("cpu"))
+        batch = Packed.of(encode(some), torch.device("cpu"))
         means.append(batch.padded(network.encode(batch, Ops())).sum(1) / batch.lengths[:, None])
     every: Floats = torch.cat(means).numpy()
     return np.asarray(every / every.std(axis=0).mean())

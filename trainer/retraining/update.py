@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+from scipy.special import logit
 
 from elek.core.settings import Settings
 from elek.models import bundle as files
@@ -19,7 +20,7 @@ from elek.models.svm_rf.model import SvmRf
 from elek.trainer.calibrate import fit_blend
 from elek.trainer.dataset import ABUSE, Row, targets
 from elek.trainer.retraining import curriculum
-from elek.trainer.retraining.emphasis import Emphasis, Mistakes
+from elek.trainer.retraining.emphasis import Changes, Emphasis
 from elek.trainer.retraining.update_bert_lstm import update_bert_lstm
 from elek.trainer.retraining.update_svm_rf import update_svm_rf
 
@@ -38,7 +39,7 @@ class Update:
         self,
         current: Moderator,
         labelled: Sequence[Row],
-        mistakes: Mistakes,
+        changes: Changes,
         traffic: Sequence[str],
         seed: int,
     ) -> None:
@@ -46,7 +47,8 @@ class Update:
         self._labels, self._scorers = current.policy.labels, current.ensemble.scorers
         chance, judged = random.Random(seed), {row.text for row in labelled}
         bundled = curriculum.bundled(current, labelled, chance)
-        self._labelled, self._contrasts = Emphasis(current, bundled, chance).of(labelled, mistakes)
+        emphasised = Emphasis(current, bundled, chance).of(labelled, changes)
+        self._labelled, self._contrasts, self._insults = emphasised
         others = self._untouched(curriculum.first_windows(traffic, current), bundled)
         replay = sorted({*bundled, *others} - judged)
         chance.shuffle(replay)
@@ -69,21 +71,21 @@ class Update:
         return [text for text, shift in zip(traffic, shifts, strict=True) if shift < _TOUCHED]
 
     def _odds(self, logits: Floats) -> Floats:
-        abuse = self._labels.abuse(self._labels.probabilities(logits)).clip(1e-4, 1 - 1e-4)
-        return np.asarray(np.log(abuse / (1 - abuse)))
+        return np.asarray(logit(self._labels.abuse_from(logits).clip(1e-4, 1 - 1e-4)))
 
     def write(self, name: str, folder: Path, settings: Settings) -> Bundle:
         bundle = self._current.bundle
         contents = {file: (bundle.folder / file).read_bytes() for file in bundle.manifest.files}
         if isinstance(svm_rf := self._scorers.get(SVM_RF), SvmRf):
             log.info("updating SVM-RF")
-            replayed = self._taught(SVM_RF, [*self._replay, *self._contrasts])
+            replayed = self._taught(SVM_RF, [*self._replay, *self._contrasts, *self._insults])
             arrays = update_svm_rf(svm_rf, self._labelled, replayed).arrays
             contents[files.SVM_RF] = safetensors.numpy.save(vars(arrays))
         if BERT_LSTM in self._scorers:
             log.info("updating BERT+LSTM")
             rows = [
                 *self._labelled,
+                *self._taught(BERT_LSTM, self._insults),
                 *self._taught(BERT_LSTM, self._contrasts, len(self._contrasts) // 2),
                 *self._taught(BERT_LSTM, self._replay, _REPLAY_DRAWS),
             ]
@@ -111,6 +113,6 @@ class Update:
         gate = raw.manifest.gate
         if gate and (abuse := [row.text for row in self._labelled if row.known[ABUSE]]):
             # The cascade must not skip what has been taught.
-            first = labels.abuse(labels.probabilities(after.scorers[SVM_RF].logits(abuse)))
+            first = labels.abuse_from(after.scorers[SVM_RF].logits(abuse))
             gate = min(gate, float(first.min()) / 2)
         return {"blends": blends, "gate": gate}

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from elek.core.alert_settings import ActionSettings
+from elek.core.clock import HOUR
 from elek.core.errors import DeliveryError
 from elek.core.records import NEUTRAL
 from elek.core.seams import Remover
 from elek.core.store.outbox import Delivery, Outbox, Outcome
 from elek.workers.delivery.courier import Parcel
-
-_HOUR = 3600
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class ActionOutlet:
         if not allowed or undone or delivery.decision == NEUTRAL:
             return "spared"
         # A post over the cap is left for a person. Deleting it an hour later would defeat the cap.
-        if len(self.outbox.acted_on(_HOUR) - {delivery.alert_id}) >= settings.per_hour:
+        if len(self.outbox.acted_on(HOUR) - {delivery.alert_id}) >= settings.per_hour:
             return "over the cap"
         return "dry run" if settings.dry_run else None
 

@@ -38,11 +38,10 @@ class Courier:
 
     def __init__(self, outbox: Outbox, outlet: Outlet) -> None:
         self._outbox, self._outlet = outbox, outlet
-        self._failures = 0
+        self._failures, self._revived = 0, False
 
     def run(self, stop: threading.Event, finish: threading.Event) -> None:
         """Until `stop`. After `finish`, only until nothing is due or something fails."""
-        self._outbox.revive()
         while not stop.is_set():
             last = finish.is_set()
             rest = self.round(stop)
@@ -58,9 +57,14 @@ class Courier:
         """Send what is due. Gives the seconds to rest, or None if there was nothing."""
         outbox, rest = self._outbox, None
         try:
+            if not self._revived:
+                outbox.revive()
+                self._revived = True
             with outbox.database.alone(outbox.outlet) as ours:
                 due = outbox.due() if ours else []
-                metrics.WAITING.labels(outbox.outlet).set(outbox.waiting() if ours else 0)
+                metrics.WAITING.labels(outbox.outlet).set(
+                    waiting := outbox.waiting() if ours else 0
+                )
                 for parcel in self._outlet.pack(due) if due else ():
                     # It rests for long between parcels, so only sending can be seen to stall.
                     with vitals.busy(outbox.outlet):
@@ -69,6 +73,8 @@ class Courier:
                         break
         except StoreError as error:
             return self._failed(str(error))
+        if not waiting:
+            self._failures = 0
         return rest
 
     def _send(self, parcel: Parcel) -> float:

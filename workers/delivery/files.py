@@ -27,8 +27,10 @@ class FileOutlet:
             if self.path == STANDARD_OUTPUT:
                 sys.stdout.buffer.write(lines)
                 sys.stdout.flush()
+            elif (path := self.path.expanduser()).is_fifo() or path.is_char_device():
+                path.write_bytes(lines)
             else:
-                self._append(self.path.expanduser(), lines)
+                self._append(path, lines)
         except OSError as error:
             raise DeliveryError(f"cannot write to {self.path}: {error.strerror}") from None
 

@@ -15,6 +15,7 @@ from urllib3.util import Retry
 
 from elek.core.alert_settings import WebhookSink
 from elek.core.errors import DeliveryError
+from elek.core.secrets import keep_secret
 from elek.core.store.outbox import Delivery
 from elek.workers.delivery.courier import Parcel
 
@@ -34,6 +35,7 @@ class WebhookOutlet:
 
     def __init__(self, sink: WebhookSink) -> None:
         self._url, self._keys = str(sink.url), sink.keys()
+        keep_secret(self._url)
         self._client = httpx.Client(timeout=_TIMEOUT)
 
     def pack(self, due: Sequence[Delivery]) -> Iterator[Parcel]:

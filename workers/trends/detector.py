@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from elek.core.alert_settings import TrendSettings
+from elek.core.clock import DAY, HOUR
 from elek.core.records import Alert, Trend, Verdict, digest
 from elek.core.store.rows import key_of
 from elek.workers.messages import ENGLISH
 from elek.workers.trends.raids import LISTED_POSTS, Raids
-from elek.workers.trends.windows import DAY, HOUR, Draft, Window
+from elek.workers.trends.windows import Draft, Window
 
 
 @dataclass(frozen=True)

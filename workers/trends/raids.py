@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from elek.core.alert_settings import TrendSettings
+from elek.core.clock import DAY, HOUR
 from elek.core.records import Trend, Verdict, digest
-from elek.workers.trends.windows import DAY, HOUR, TEN_MINUTES, Draft, Window
+from elek.workers.trends.windows import TEN_MINUTES, Draft, Window
 
 LISTED_POSTS = 10
 

@@ -10,7 +10,9 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-TEN_MINUTES, HOUR, DAY = 600, 3600, 86_400
+from elek.core.clock import DAY, HOUR
+
+TEN_MINUTES = 600
 KEPT_FOR = {TEN_MINUTES: 3 * HOUR, HOUR: 3 * HOUR, DAY: 9 * DAY}
 
 _EXACT = 256

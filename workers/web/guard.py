@@ -4,7 +4,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from elek.core.keys import ServerKeys, matches
+from elek.core.keys import ServerKeys, bearer
 from elek.workers.web.problems import OverloadedError, RefusedError, response_for
 
 MOST_OPEN_REQUESTS = 512
@@ -53,14 +53,12 @@ class Guard:
                 self._open -= 1
 
     def _refusal(self, request: HTTPConnection) -> RefusedError | None:
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        key = bearer if scheme.lower() == "bearer" else request.headers.get("x-goog-api-key")
-        key = key or request.query_params.get("key", "")
-        if not matches(key, self._keys.full):
-            if not matches(key, self._keys.scoring):
-                advice = "send Authorization: Bearer KEY, or ?key=KEY; `elek keys` shows it"
-                message = f"{'the key is wrong' if key else 'a key is needed'}: {advice}"
-                return RefusedError(401, message, headers={"WWW-Authenticate": "Bearer"})
-            if request.scope["path"] not in _SCORING:
-                return RefusedError(403, "this key may only score")
+        key = bearer(request.headers.get("authorization", ""))
+        key = key or request.headers.get("x-goog-api-key") or request.query_params.get("key", "")
+        if not (opened := self._keys.opened_by(key)):
+            advice = "send Authorization: Bearer KEY, or ?key=KEY; `elek keys` shows it"
+            message = f"{'the key is wrong' if key else 'a key is needed'}: {advice}"
+            return RefusedError(401, message, headers={"WWW-Authenticate": 'Bearer realm="elek"'})
+        if opened == "scoring" and request.scope["path"] not in _SCORING:
+            return RefusedError(403, "this key may only score")
         return OverloadedError(1) if self._open >= MOST_OPEN_REQUESTS else None

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import Response
 
+from elek.core.clock import now
 from elek.core.estimates import Estimate, share
-from elek.core.health import Health, now
+from elek.core.health import Health
 from elek.core.records import numbered
 from elek.core.store import outbox
 from elek.core.store.overview import Overview, overview

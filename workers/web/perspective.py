@@ -2,16 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
 
-from elek.core.records import NEUTRAL, OFFENSIVE, Label, Name, Text, Verdict, numbered
+from elek.core.records import NEUTRAL, OFFENSIVE, Label, Verdict, numbered
 from elek.models.language import detect
 from elek.workers.web.backend import Back, Backend
 from elek.workers.web.mapping import ANY_ABUSE, GROUP_ATTACKS, likelihood
+from elek.workers.web.perspective_schema import (
+    PROBABILITY,
+    AnalyzeCommentRequest,
+    AnalyzeCommentResponse,
+    AttributeParameters,
+    AttributeScores,
+    CommentRequest,
+    Score,
+    SpanScore,
+    SuggestCommentScoreRequest,
+    SuggestCommentScoreResponse,
+    discovery_document,
+)
 from elek.workers.web.problems import RefusedError
 
 router = APIRouter(tags=["Perspective"])
@@ -27,71 +38,6 @@ _DECISIONS = {"APPROVED": NEUTRAL, "DELETED": OFFENSIVE}
 _VARIANT = re.compile(r"(?:_EXPERIMENTAL|_FAST)?(?:@\d+)?$")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…](?=\s)|[。！？]+|(?=\n)|$)\s*", re.DOTALL)
 _MOST_BYTES = 20_480
-_PROBABILITY = "PROBABILITY"
-
-
-class _Message(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
-
-
-class TextEntry(_Message):
-    text: Text = ""
-    type: str | None = None
-
-
-class AttributeParameters(_Message):
-    score_type: str | None = None
-    score_threshold: float | None = None
-
-
-class Score(_Message):
-    value: Annotated[float, Field(ge=0, le=1)]
-    type: str = _PROBABILITY
-
-
-class SpanScore(_Message):
-    """Offsets count UTF-16 units."""
-
-    begin: int
-    end: int
-    score: Score
-
-
-class AttributeScores(_Message):
-    summary_score: Score | None = None
-    span_scores: list[SpanScore] = []
-
-
-class _CommentRequest(_Message):
-    comment: TextEntry = TextEntry()
-    languages: Annotated[list[Name], Field(max_length=100)] | None = None
-    client_token: Name | None = None
-    community_id: Name | None = Field(None, description="The channel of a label.")
-
-
-class AnalyzeCommentRequest(_CommentRequest):
-    """`context`, `sessionId` and `doNotStore` are accepted and change nothing."""
-
-    requested_attributes: dict[Name, AttributeParameters | None] = Field({}, max_length=100)
-    span_annotations: bool | None = None
-    drop_unsupported_attributes: bool | None = None
-
-
-class AnalyzeCommentResponse(_Message):
-    attribute_scores: dict[str, AttributeScores]
-    languages: list[str]
-    detected_languages: list[str]
-    client_token: str | None
-
-
-class SuggestCommentScoreRequest(_CommentRequest):
-    attribute_scores: dict[Name, AttributeScores] = {}
-
-
-class SuggestCommentScoreResponse(_Message):
-    detected_languages: list[str]
-    requested_languages: list[str]
-    client_token: str | None
 
 
 def _refused(message: str, kind: str = "INVALID_REQUEST", **more: Any) -> RefusedError:
@@ -99,7 +45,7 @@ def _refused(message: str, kind: str = "INVALID_REQUEST", **more: Any) -> Refuse
     return RefusedError(400, message, detail | {"errorType": kind} | more)
 
 
-def _text(request: _CommentRequest) -> str:
+def _text(request: CommentRequest) -> str:
     text = request.comment.text
     if not text.strip():
         raise _refused("Comment must be non-empty.", "COMMENT_EMPTY")
@@ -124,7 +70,7 @@ def _requested(request: AnalyzeCommentRequest, backend: Backend) -> dict[str, fl
     lowest = {}
     for name, given in request.requested_attributes.items():
         parameters = given or AttributeParameters()
-        if parameters.score_type not in (None, "SCORE_TYPE_UNSPECIFIED", _PROBABILITY):
+        if parameters.score_type not in (None, "SCORE_TYPE_UNSPECIFIED", PROBABILITY):
             raise _refused(f"Requested score type is not supported by attribute {name}")
         if _categories(name, backend):
             lowest[name] = parameters.score_threshold or 0
@@ -233,34 +179,4 @@ def suggestscore(request: SuggestCommentScoreRequest, backend: Back) -> SuggestC
 @router.get("/$discovery/rest")
 async def discovery(request: Request) -> dict[str, Any]:
     """The document from which Google's client libraries build their methods."""
-    kinds = {"analyze": "AnalyzeComment", "suggestscore": "SuggestCommentScore"}
-    names = [kind + end for kind in kinds.values() for end in ("Request", "Response")]
-    methods = {
-        method: {
-            "id": f"commentanalyzer.comments.{method}",
-            "path": f"v1alpha1/comments:{method}",
-            "httpMethod": "POST",
-            "parameters": {},
-            "parameterOrder": [],
-            "request": {"$ref": f"{kind}Request"},
-            "response": {"$ref": f"{kind}Response"},
-        }
-        for method, kind in kinds.items()
-    }
-    return {
-        "kind": "discovery#restDescription",
-        "discoveryVersion": "v1",
-        "id": "commentanalyzer:v1alpha1",
-        "name": "commentanalyzer",
-        "version": "v1alpha1",
-        "protocol": "rest",
-        "rootUrl": str(request.base_url),
-        "baseUrl": str(request.base_url),
-        "servicePath": "",
-        "parameters": {
-            name: {"type": "string", "location": "query"}
-            for name in ("key", "alt", "fields", "prettyPrint", "quotaUser")
-        },
-        "schemas": {name: {"id": name, "type": "object"} for name in names},
-        "resources": {"comments": {"methods": methods}},
-    }
+    return discovery_document(str(request.base_url))

@@ -9,6 +9,7 @@ from fastapi.responses import Response
 from elek.core import agreement
 from elek.core.records import OFFENSIVE, Label
 from elek.core.store import queue
+from elek.core.store.labels import ABOUT_TEXT
 from elek.core.store.queue import Filters
 from elek.core.store.rows import row_id
 from elek.workers.web.backend import Back
@@ -118,6 +119,6 @@ def second_opinion(
 ) -> Response:
     if not (history := queue.find(backend.store.database, subject)):
         raise RefusedError(404, "this text has been erased")
-    about = history[-1].model_dump(include={"text", "source", "channel", "id", "author"})
+    about = history[-1].model_dump(include=ABOUT_TEXT)
     backend.label([_word(person, label, **about)])
     return see("/history" + "?aside=true" * aside)

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Store` hands it an open connection, inside a transaction."""
+"""Alembic's entry point. `Database` hands it an open connection, inside a transaction."""
 
 from alembic import context
 

@@ -132,6 +132,16 @@ def insert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sq
     return (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(table)
 
 
+def add_posts(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+    """Insert rows, or add their `posts` to those that are there."""
+    adding = insert(connection, table)
+    more = {"posts": table.c.posts + adding.excluded.posts}
+    if rows:
+        connection.execute(
+            adding.on_conflict_do_update(index_elements=table.primary_key, set_=more), rows
+        )
+
+
 def put(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     """Add rows, or overwrite those with the same key."""
     if rows:
@@ -147,7 +157,7 @@ def _number(task: str) -> int:
 def _open_sqlite(path: Path, options: dict[str, Any]) -> sa.Engine:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Not `touch`: closing a file drops every lock that this process holds on it.
+        # Only if it is missing: closing a file drops every lock that this process holds on it.
         if not path.exists():
             path.touch(mode=0o600)
     except OSError as error:

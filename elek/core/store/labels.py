@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from elek.core.agreement import decide, standing
 from elek.core.alert_settings import ActionSettings
 from elek.core.batches import batched
-from elek.core.health import now
+from elek.core.clock import now
 from elek.core.records import Alert, Label, digest
 from elek.core.store import outbox, rows
 from elek.core.store.database import MOST_VALUES, Database, insert
 from elek.core.store.tables import ALERTS, EARLY_LABELS, FORGOTTEN, LABELS, SET_ASIDE
 
 NO_SUCH_ALERT = "no stored alert has this event_id; if its text has expired, give the text too"
+ABOUT_TEXT = {"text", "source", "channel", "id", "author"}
 
 _IN_ORDER = LABELS.c.decided, LABELS.c.number
 
@@ -35,8 +36,7 @@ def add(
     for label in given:
         alert = _alert(connection, label.event_id)
         if alert:
-            about = alert.model_dump(include={"text", "source", "channel", "id", "author"})
-            label = label.model_copy(update=about)
+            label = label.model_copy(update=alert.model_dump(include=ABOUT_TEXT))
         if label.text is None:
             unknown.append(label)
             continue
@@ -53,7 +53,7 @@ def add(
         votes = standing(histories(connection, [row["subject"]])[row["subject"]])
         new = votes.get(label.reviewer) != label.label and connection.scalar(adding, row)
         subjects += [row["subject"]] * bool(new)
-        # A second look may well come to the same word. The same file a second time is none.
+        # In the console even the same label is a second look. Importing a file again is not.
         if new or label.via == "console":
             connection.execute(SET_ASIDE.delete().filter_by(subject=row["subject"]))
         if label.remove and alert:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import sqlalchemy as sa
 from pydantic import BaseModel, BeforeValidator, Field
 
-from elek.core.health import now
+from elek.core.clock import now
 from elek.core.records import Alert, Label
 from elek.core.store import labels
 from elek.core.store.database import Database
@@ -88,11 +88,13 @@ def _occurring(connection: sa.Connection, name: str) -> list[str]:
     return sorted(connection.scalars(commonest.limit(_CHOICES)))
 
 
+def _claim(holder: str, rank: int) -> dict[str, object]:
+    return {"claimed_by": holder, "claim_rank": rank, "claimed_until": time.time() + _CLAIM_SECONDS}
+
+
 def _hold(connection: sa.Connection, holder: str, ids: Sequence[str]) -> None:
-    until = time.time() + _CLAIM_SECONDS
     for place, id_ in enumerate(ids):
-        claiming = {"claimed_by": holder, "claim_rank": place, "claimed_until": until}
-        connection.execute(ALERTS.update().filter_by(id=id_).values(claiming))
+        connection.execute(ALERTS.update().filter_by(id=id_).values(_claim(holder, place)))
 
 
 def _release(connection: sa.Connection, holder: str) -> None:
@@ -102,11 +104,7 @@ def _release(connection: sa.Connection, holder: str) -> None:
 
 def put_first(database: Database, holder: str, id_: str) -> None:
     """After an undo, the post is in front again."""
-    claiming = {
-        "claimed_by": holder,
-        "claim_rank": -1,
-        "claimed_until": time.time() + _CLAIM_SECONDS,
-    }
+    claiming = _claim(holder, -1)
     with database.writing() as connection:
         connection.execute(ALERTS.update().filter_by(id=id_).values(claiming))
 

@@ -13,6 +13,7 @@ from elek.core.settings import Settings
 from elek.core.store import labels
 from elek.core.store.database import MOST_VALUES, Database, insert
 from elek.core.store.tables import (
+    ACTIONS,
     ALERTS,
     DEAD_LETTERS,
     DELIVERIES,
@@ -93,6 +94,9 @@ def erase(database: Database, **columns: str) -> Erased:
         for where in gone:
             subjects.update(connection.scalars(sa.select(LABELS.c.subject).where(where)))
             count += _forget(connection, LABELS, where)
+        # What was done stays on record, but not to which post.
+        done = ACTIONS.c.alert.in_(sa.select(ALERTS.c.id).where(own(ALERTS)))
+        connection.execute(ACTIONS.update().where(done).values(post=None))
         verdicts, alerts = (_forget(connection, table, own(table)) for table in (VERDICTS, ALERTS))
         # Others' posts of the same text go back to the queue, unless other labels remain.
         for some in batched(subjects, MOST_VALUES):

@@ -11,11 +11,12 @@ import sqlalchemy as sa
 
 from elek.core.alert_settings import ActionSettings, SinkSettings
 from elek.core.batches import batched
-from elek.core.health import Health, now
+from elek.core.clock import now
+from elek.core.health import Health
 from elek.core.records import Alert, DeadLetter, Label, Record, Verdict
 from elek.core.settings import Settings
 from elek.core.store import labels, outbox, rows, traffic
-from elek.core.store.database import MOST_VALUES, Database, insert, locate, put
+from elek.core.store.database import MOST_VALUES, Database, add_posts, insert, locate, put
 from elek.core.store.tables import (
     ALERTS,
     CURSORS,
@@ -80,6 +81,7 @@ class Store:
         if flags:
             sampled = ALERTS.c.pile.in_(["random", "unsure"])
             connection.execute(ALERTS.delete().where(ALERTS.c.id.in_(flags), sampled))
+        _drop_silent_replays(connection, given)
         alerts = _add(connection, ALERTS, sorted(given, key=lambda a: a.kind == "sample"), moment)
         labels.settle(
             connection, [rows.subject(a.source, a.channel, a.text) for a in alerts.values()]
@@ -139,6 +141,16 @@ class Store:
         self.database.close()
 
 
+def _drop_silent_replays(connection: sa.Connection, given: Sequence[Alert]) -> None:
+    """Those that now come again to be told of, unless someone has already decided on them."""
+    told = (a for a in given if a.kind == "flag" and (a.notify or not a.replay))
+    if ids := [rows.row_id(each.event_id or "") for each in told]:
+        record = ALERTS.c.record
+        silent = record["replay"].as_boolean(), record["notify"].as_boolean().is_not(True)
+        undecided = ALERTS.c.decision.is_(None)
+        connection.execute(ALERTS.delete().where(ALERTS.c.id.in_(ids), undecided, *silent))
+
+
 def _of(kind: type[_Stored], records: Sequence[Record]) -> list[_Stored]:
     return [record for record in records if isinstance(record, kind) and type(record) is kind]
 
@@ -168,14 +180,8 @@ def _tally(connection: sa.Connection, verdicts: dict[str, Verdict], moment: date
         if v.score is not None
     )
     names = "hour", "source", "channel", "label"
-    if counts:
-        adding = insert(connection, TALLIES)
-        connection.execute(
-            adding.on_conflict_do_update(
-                index_elements=["id"], set_={"posts": TALLIES.c.posts + adding.excluded.posts}
-            ),
-            [
-                {"id": rows.key_of(*key), "posts": posts, **dict(zip(names, key, strict=True))}
-                for key, posts in counts.items()
-            ],
-        )
+    tallies = [
+        {"id": rows.key_of(*key), "posts": posts, **dict(zip(names, key, strict=True))}
+        for key, posts in counts.items()
+    ]
+    add_posts(connection, TALLIES, tallies)

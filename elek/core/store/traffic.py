@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from elek.core.records import Verdict
-from elek.core.store.database import Database, insert
+from elek.core.store.database import Database, add_posts
 from elek.core.store.tables import ALERTS, LABELS, SCORES
 
 DRIFTING = 0.2
@@ -48,13 +48,9 @@ def texts(database: Database, subjects: Iterable[str]) -> dict[str, str]:
 def count_scores(connection: sa.Connection, verdicts: Iterable[Verdict]) -> None:
     """An archive says nothing of today's feed, and is not counted."""
     scores = (each.score for each in verdicts if each.score is not None and not each.replay)
-    if bins := Counter(min(max(int(score * _BINS), 0), _BINS - 1) for score in scores):
-        adding, hour = insert(connection, SCORES), int(time.time() // 3600)
-        more = {"posts": SCORES.c.posts + adding.excluded.posts}
-        connection.execute(
-            adding.on_conflict_do_update(index_elements=["hour", "bin"], set_=more),
-            [{"hour": hour, "bin": at, "posts": posts} for at, posts in bins.items()],
-        )
+    bins = Counter(min(int(score * _BINS), _BINS - 1) for score in scores)
+    hour = int(time.time() // 3600)
+    add_posts(connection, SCORES, [{"hour": hour, "bin": at, "posts": n} for at, n in bins.items()])
 
 
 def drift(database: Database) -> float | None:

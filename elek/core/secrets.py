@@ -13,7 +13,7 @@ _known: set[str] = set()
 def keep_secret(secret: str) -> None:
     """From now on `redact` hides it, and each long part of it: a cookie has several."""
     parts = {secret, *(part for part in re.split("[;:= ]", secret) if len(part) >= _SHORTEST_PART)}
-    _known.update(parts, map(quote, parts))
+    _known.update(filter(None, [*parts, *map(quote, parts)]))
 
 
 def redact(text: str) -> str:
