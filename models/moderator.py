@@ -26,7 +26,7 @@ from elek.models.windows import fits
 # Many people may write the same harmless text by chance if it is shorter than this.
 _TELLING_WIDTH = 20
 # Texts in a share of a batch.
-_SHARE = 128
+_SHARE = 256
 
 
 class Moderator:

@@ -17,7 +17,7 @@ from safetensors.torch import save_file
 from elek.models.bert_lstm import int8_ops, products
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.attention import attend
-from elek.models.bert_lstm.int8 import Int8Network, prepare
+from elek.models.bert_lstm.int8 import networks, prepare
 from elek.models.bert_lstm.ops import Ops
 from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.paths import reference
@@ -54,7 +54,7 @@ def expected(arrays):
 
 
 def exactly(arrays):
-    return Int8Network(arrays, lambda each: prepare(each, exact=True))
+    return networks(arrays, arrays.matrices.values())[0]
 
 
 def matrix(integers):

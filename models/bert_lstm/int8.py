@@ -2,8 +2,9 @@
 torch, and holds no GIL from the first layer to the last.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,11 +85,9 @@ def _logits(parts: Any, ids: Any, positions: Any, lengths: Any, *member: Any) ->
 
 
 class Int8Network:
-    """`prepared` gives the form in which a matrix is to be used."""
-
-    def __init__(self, arrays: Arrays, prepared: Callable[[Int8Matrix], Prepared]) -> None:
+    def __init__(self, arrays: Arrays, prepared: Mapping[Int8Matrix, Prepared]) -> None:
         def ready(part: Any) -> Any:
-            return prepared(part) if isinstance(part, Int8Matrix) else part
+            return prepared[part] if isinstance(part, Int8Matrix) else part
 
         first, *others = (Layer(*map(ready, layer)) for layer in arrays.layers)
         layers, shape = _listed(first), arrays.shape
@@ -124,3 +123,9 @@ class Int8Network:
             return _logits(self._parts, *batch, *member)
         finally:
             member.leave()
+
+
+def networks(arrays: Arrays, *exact: Container[Int8Matrix]) -> list[Int8Network]:
+    """One for each choice of the matrices that are `exact`. They share what they have in common."""
+    shared, matrices = cache(prepare), arrays.matrices.values()
+    return [Int8Network(arrays, {m: shared(m, m in own) for m in matrices}) for own in exact]

@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from elek.core.errors import SettingsError
@@ -12,7 +12,7 @@ from elek.core.settings import Device, Precision
 from elek.models.bert_lstm import definition, products
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import Flat
-from elek.models.bert_lstm.int8 import Int8Network, prepare
+from elek.models.bert_lstm.int8 import networks
 from elek.models.bert_lstm.stored import Arrays
 from elek.models.bert_lstm.threads import started_pool
 from elek.models.labels import Floats
@@ -34,12 +34,10 @@ def reference(arrays: Arrays, sequences: Sequence[Sequence[int]]) -> Floats:
 
 
 def _int8(arrays: Arrays) -> Path:
-    shared = cache(prepare)
-    close = Int8Network(arrays, lambda matrix: shared(matrix, bool(matrix.passes == 2)))
-    if not products.HAS_VNNI:
-        return Path("int8", close)
-    rough = Int8Network(arrays, lambda matrix: shared(matrix, matrix is arrays.recurrent))
-    return Path("int8", close, rough)
+    matrices = arrays.matrices.values()
+    exact = [{each for each in matrices if each.passes == 2}, {arrays.recurrent}]
+    close, *rough = networks(arrays, *exact[: 1 + products.HAS_VNNI])
+    return Path("int8", close, rough[0] if rough else None)
 
 
 def _in_torch(precision: Precision, device: str, arrays: Arrays, *, fused: bool = False) -> Path:

@@ -67,6 +67,12 @@ def _add_products(builder: Any, sums: Any, inputs: Any, weights: Any, input_byte
     return sums
 
 
+def _prefetch(builder: Any, pointer: Any) -> None:
+    """Into the second cache, for reading. Past an array's end it does no harm."""
+    where = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), [where, _I32(0), _I32(2), _I32(1)])
+
+
 @intrinsic
 def tile(
     _typing: Any, x: Any, ranges: Any, row: Any, weights: Any, outputs: Any, panel: Any, out: Any
@@ -93,7 +99,16 @@ def tile(
         cells = list(product(range(ROWS), range(_VECTORS)))
         sums = {cell: cgutils.alloca_once_value(builder, _SUMS(None)) for cell in cells}
         shape = context.make_array(signature.args[3])(context, builder, values[3]).shape
-        with cgutils.for_range(builder, builder.extract_value(shape, 1)) as loop:
+        steps, whole = builder.extract_value(shape, 1), cgutils.intp_t
+        # Tiles take turns at fetching each half of the next panel: a short post waits for memory.
+        half = builder.and_(builder.udiv(values[2], whole(ROWS)), whole(1))
+        coming = place(3, stored, builder.add(values[5], whole(1)), 0, 0)
+        with cgutils.for_range(builder, steps) as loop:
+            ahead = builder.mul(
+                builder.add(builder.mul(half, steps), loop.index), whole(_VECTORS // 2)
+            )
+            for vector in range(_VECTORS // 2):
+                _prefetch(builder, builder.gep(coming, [builder.add(ahead, whole(vector))]))
             source = place(3, stored, values[5], loop.index, 0)
             loaded = [read(source, at) for at in range(_VECTORS)]
             loaded = [builder.sext(each, _PAIRS) for each in loaded] if input_bytes == 2 else loaded
