@@ -12,7 +12,6 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata
 from kafka import errors as kafka_errors
 
 from elek.core import metrics, vitals
-from elek.core.batches import BATCH_ITEMS
 from elek.core.errors import BrokerError, InputError, StoreError
 from elek.core.kafka import WORKERS, Broker, Group, KafkaSink
 from elek.core.records import DeadLetter, Label, Record, parse_object
@@ -20,6 +19,8 @@ from elek.core.seams import Sink
 
 # With a shorter wait kafka-python 3.0 can join its group and never get partitions.
 _POLL_MS = 1000
+# Each batch waits for the broker twice. On cache hits, smaller ones would do little else.
+_BATCH_RECORDS = 4096
 _SESSION_MS = 10_000
 _PAUSE_BEFORE_RETRY = 2.0
 
@@ -95,7 +96,7 @@ class _Session:
                 # Any other choice would pass over expired posts in silence.
                 auto_offset_reset="none",
                 allow_auto_create_topics=False,
-                max_poll_records=BATCH_ITEMS,
+                max_poll_records=_BATCH_RECORDS,
                 max_poll_interval_ms=int(self._interval * 1000),
                 session_timeout_ms=_SESSION_MS,
                 heartbeat_interval_ms=1000,

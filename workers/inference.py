@@ -26,7 +26,7 @@ class Tally:
 
     def add(self, records: Sequence[Record]) -> None:
         with self._lock:
-            self.kinds.update(type(each) for each in records if not getattr(each, "sampled", None))
+            self.kinds.update(type(each) for each in records if not vars(each).get("sampled"))
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def pages():
 def chart():
     from matplotlib.figure import Figure
 
-    rows = [row for part in ("network", "svm-rf") for row in SPEED[part] if row["theirs"]]
+    rows = [row for part in ("network", "avx2", "svm-rf") for row in SPEED[part] if row["theirs"]]
     ratios = [row["elek"] / row["theirs"] for row in rows]
     drawing = Figure((9, 0.32 * len(rows) + 0.9), layout="constrained")
     axes = drawing.subplots()

@@ -80,8 +80,10 @@ class _Record(BaseModel):
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> Self:
         """Raises `InputError` with the reason. A null counts as a field left out."""
+        if None in fields.values():
+            fields = {name: value for name, value in fields.items() if value is not None}
         try:
-            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
+            return cls.model_validate(fields)
         except ValidationError as error:
             raise InputError(describe(error)) from None
 

@@ -158,7 +158,7 @@ def test_concurrent_requests_share_a_batch_and_overload_is_refused(serving):
     assert [each.result().json()["verdicts"][0]["id"] for each in small] == list(
         map(str, range(20))
     )
-    assert sum(batches[:4]) >= 20
+    assert sum(batches[:2]) >= 20
     assert ask(1, toy.CLEAN).status_code == 200
 
 

@@ -16,8 +16,8 @@ Item = Post | Verdict
 # Work is counted in characters, and each text costs this many besides its own.
 _PER_TEXT = 50
 _BATCH_WORK = 50_000
-# While one batch is in the network, Python gets on with the other.
-_AT_ONCE = 2
+# So many requests are worth a batch beside the running one, so that Python and network overlap.
+_WORTH_A_SECOND = 28
 MOST_WAITING_WORK = 1_000_000
 
 
@@ -45,26 +45,32 @@ class Batcher:
         self._work += work
         job = _Job(items, work, asyncio.get_running_loop().create_future())
         self._waiting.append(job)
-        self._running = {task for task in self._running if not task.done()}
-        if len(self._running) < _AT_ONCE:
-            self._running.add(asyncio.create_task(self._run()))
+        self._start()
         return await asyncio.shield(job.done)
 
-    async def _run(self) -> None:
-        while self._waiting:
+    def _start(self) -> None:
+        while len(self._running) < 2 and len(self._waiting) > len(self._running) * _WORTH_A_SECOND:
             jobs = [self._waiting.popleft()]
             work = jobs[0].work
             while self._waiting and work + self._waiting[0].work <= _BATCH_WORK:
                 jobs.append(self._waiting.popleft())
                 work += jobs[-1].work
-            began, items = time.monotonic(), [*chain.from_iterable(job.items for job in jobs)]
-            try:
-                verdicts = iter(await asyncio.to_thread(self._moderate, items))
-            except Exception as error:
-                for job in jobs:
-                    job.done.set_exception(error)
-            else:
-                for job in jobs:
-                    job.done.set_result([next(verdicts) for _ in job.items])
-            self._work -= work
-            self._seconds_per_work = (time.monotonic() - began) / max(work, 1)
+            self._running.add(task := asyncio.create_task(self._run(jobs, work)))
+            task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._running.remove(task)
+        self._start()
+
+    async def _run(self, jobs: Sequence[_Job], work: int) -> None:
+        began, items = time.monotonic(), [*chain.from_iterable(job.items for job in jobs)]
+        try:
+            verdicts = iter(await asyncio.to_thread(self._moderate, items))
+        except Exception as error:
+            for job in jobs:
+                job.done.set_exception(error)
+        else:
+            for job in jobs:
+                job.done.set_result([next(verdicts) for _ in job.items])
+        self._work -= work
+        self._seconds_per_work = (time.monotonic() - began) / max(work, 1)

@@ -19,6 +19,7 @@ NO_SUCH_ALERT = "no stored alert has this event_id; if its text has expired, giv
 ABOUT_TEXT = {"text", "source", "channel", "id", "author"}
 
 _IN_ORDER = LABELS.c.decided, LABELS.c.number
+_COUNTING = sa.select(sa.func.count(), sa.func.coalesce(sa.func.max(LABELS.c.number), 0))
 
 
 class Added(NamedTuple):
@@ -128,8 +129,9 @@ class Changes(NamedTuple):
 def since(database: Database, mark: tuple[int, int] = (0, 0)) -> Changes:
     """The labels that were stored after the last call's `mark`."""
     with database.reading() as connection:
-        counting = sa.select(sa.func.count(), sa.func.coalesce(sa.func.max(LABELS.c.number), 0))
-        count, last = connection.execute(counting).one()
+        count, last = connection.execute(_COUNTING).one()
+        if (count, last) == mark:
+            return Changes([], False, mark)
         finding = sa.select(LABELS.c.record).where(LABELS.c.number <= last).order_by(*_IN_ORDER)
         records = connection.scalars(finding.where(LABELS.c.number > mark[1])).all()
         if whole := mark[0] + len(records) != count:
