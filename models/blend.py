@@ -17,7 +17,8 @@ class Blend:
     table: Floats
 
     def __call__(self, *logits: Floats) -> Floats:
-        blended: Floats = (np.stack(logits) * self.table[:-1, None]).sum(axis=0) + self.table[-1]
+        first, *others = map(np.multiply, logits, self.table)
+        blended: Floats = sum(others, first) + self.table[-1]
         return blended
 
 

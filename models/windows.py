@@ -97,6 +97,8 @@ class Windows:
 
     def chances(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """For each text, how many windows' worth it says. What it repeats counts once."""
+        if len(self.texts) == len(texts):
+            return np.ones(len(texts))
         counts = np.diff(self.firsts, append=len(self.texts)).astype(float)
         for at in np.flatnonzero(counts > 1).tolist():
             text = texts[at]
@@ -107,5 +109,7 @@ class Windows:
 
 def worst(abuse: NDArray[np.float32], firsts: NDArray[np.intp]) -> NDArray[np.intp]:
     """For each text, the index of its most abusive window."""
+    if len(abuse) == len(firsts):
+        return firsts
     owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(abuse)))
     return np.lexsort((-abuse, owners))[firsts]

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 
-from elek.models.bert_lstm import int8_ops, products
+from elek.models.bert_lstm import kernels, products
 from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.attention import attend
 from elek.models.bert_lstm.int8 import networks, prepare
@@ -22,6 +22,7 @@ from elek.models.bert_lstm.ops import Ops
 from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.paths import reference
 from elek.models.bert_lstm.stored import Int8Matrix, read_words
+from elek.models.bert_lstm.team import team
 from elek.models.bert_lstm.threads import started_pool
 from elek.models.bert_lstm.torch_path import TorchPath
 from elek.models.bundle import Bundle
@@ -57,6 +58,10 @@ def exactly(arrays):
     return networks(arrays, arrays.matrices.values())[0]
 
 
+def linear(x, layer, *, exact=True, gelu=False):
+    return kernels.linear(x, prepare(layer, exact), gelu, *team(1, 0))
+
+
 def matrix(integers):
     outputs, inputs = integers.shape
     chance = np.random.default_rng(0)
@@ -89,12 +94,17 @@ def test_a_team_of_threads_gives_what_one_does(arrays, lengths, threads):
     np.testing.assert_array_equal(found, network(sequences))
 
 
-@pytest.mark.parametrize("place", [0, -1])
-def test_a_team_does_not_wait_for_a_member_that_has_failed(arrays, place):
-    ids = [*range(4, 30)]
-    ids[place] = len(arrays.words)
+def test_a_token_with_no_word_vector_is_refused(arrays):
     with started_pool(2) as pool, pytest.raises(IndexError):
-        exactly(arrays).together([ids], pool, 3)
+        exactly(arrays).together([[4, len(arrays.words)]], pool, 3)
+
+
+def test_a_team_does_not_wait_for_a_member_that_never_began(arrays):
+    with started_pool(2) as pool:
+        submit, left = pool.submit, iter([True])
+        pool.submit = lambda *work: next(left) and submit(*work)
+        with pytest.raises(RuntimeError):
+            exactly(arrays).together(SEQUENCES, pool, 3)
 
 
 @given(st.integers(1, 160), st.integers(1, 140), st.integers(1, 70), st.booleans())
@@ -102,29 +112,29 @@ def test_a_product_of_any_shape_is_right_to_its_rounding(tokens, outputs, inputs
     chance = np.random.default_rng(tokens)
     layer = matrix(chance.integers(-127, 128, (outputs, inputs)))
     x = chance.normal(size=(tokens, inputs)).astype("f")
-    found = int8_ops.linear(x, prepare(layer, exact))
+    found = linear(x, layer, exact=exact)
     np.testing.assert_allclose(found, ArrayOps().linear(x, layer), atol=0.005 if exact else 0.5)
 
 
 def test_the_largest_sums_do_not_overflow():
     layer = matrix(np.full((1, 4096), 127))
     x = (layer.centres + layer.spreads)[None]
-    found = int8_ops.linear(x, prepare(layer, exact=True))
+    found = linear(x, layer)
     np.testing.assert_allclose(found, ArrayOps().linear(x, layer), rtol=1e-3)
 
 
 def test_the_gelu_kernel_agrees_with_torch():
     layer, x = matrix(np.array([[127]])), np.linspace(-30, 30, 6001, dtype="f")[:, None]
-    layer = prepare(layer, exact=True)
-    expected = torch.nn.functional.gelu(torch.from_numpy(int8_ops.linear(x, layer)))
-    np.testing.assert_allclose(int8_ops.linear_gelu(x, layer), expected, atol=3e-4)
+    expected = torch.nn.functional.gelu(torch.from_numpy(linear(x, layer)))
+    np.testing.assert_allclose(linear(x, layer, gelu=True), expected, atol=3e-4)
 
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.sampled_from([3, 8, 10, 24, 32]))
 def test_the_attention_kernel_agrees_with_torch(lengths, size):
     batch = Packed.of([[0] * length for length in lengths], torch.device("cpu"))
     qkv = 3 * torch.randn(sum(lengths), 6 * size, generator=torch.Generator().manual_seed(size))
-    found = attend(qkv.numpy(), batch.lengths.numpy(), 2, 0, len(qkv))
+    found = np.empty((len(qkv), 2 * size), "f")
+    attend(qkv.numpy(), batch.lengths.numpy(), 2, (0, 2), found)
     np.testing.assert_allclose(found, Ops().attention(qkv, batch, 2), atol=1e-3)
 
 

@@ -27,22 +27,23 @@ from elek.models.labels import Floats
 
 
 @kernel
-def attend(qkv: Floats, lengths: NDArray[np.int64], heads: int, first: int, last: int) -> Floats:
-    """For the tokens from `first` to `last`. A token's row has its query, key and value."""
+def attend(
+    qkv: Floats, lengths: NDArray[np.int64], heads: int, own: tuple[int, int], mixed: Floats
+) -> None:
+    """Fills `mixed` for a stretch of the heads. A token's row has its query, key and value."""
     stride = qkv.shape[1]
     width = stride // 3
     size = width // heads
     scale = np.float32(1 / np.sqrt(size))
-    mixed = np.empty((last - first, width), np.float32)
     block = lined_up(size + LANES, LANES)
     weights = lined_up(lengths.max(), LANES)
     end = 0
     for length in lengths:
         begin, end = end, end + length
-        for head in range(0, width, size):
+        for head in range(own[0] * size, own[1] * size, size):
             keys = begin * stride + width + head
-            for start in range(max(begin, first), min(end, last), LANES):
-                queries = min(LANES, min(end, last) - start)
+            for start in range(begin, end, LANES):
+                queries = min(LANES, end - start)
                 for at in range(0, size, LANES):
                     source, channels = start * stride + head + at, min(LANES, size - at)
                     transpose(qkv, source, stride, queries, channels, block, at * LANES, LANES)
@@ -52,9 +53,8 @@ def attend(qkv: Floats, lengths: NDArray[np.int64], heads: int, first: int, last
                 for at in range(0, size * LANES, LANES):
                     store(block, at, times(load(block, at), share))
                 for at in range(0, size, LANES):
-                    target, channels = (start - first) * width + head + at, min(LANES, size - at)
+                    target, channels = start * width + head + at, min(LANES, size - at)
                     transpose(block, at * LANES, LANES, channels, queries, mixed, target, width)
-    return mixed
 
 
 @kernel

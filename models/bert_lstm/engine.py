@@ -23,7 +23,7 @@ _BATCH_TOKENS = {"cpu": 512, "cuda": 32768}
 _TOKENISED_AT_ONCE = {"cpu": 512, "cuda": 2048}
 # While one waits for the GPU, the other makes the next batch ready.
 _GPU_THREADS = 2
-# So few windows cannot be dealt out evenly, so threads share their tokens.
+# So few windows cannot be dealt out evenly, so threads work on them together.
 _FEW, _LARGEST_TEAM = 8, 4
 _PROBES = ("бүгін күн жақсы", "какой же ты зануда", "这个办法太蠢了,别再说了", "nobody asked you")
 # A path that is broken on this machine misses by far more than rounding does.

@@ -81,7 +81,7 @@ def _append(items: Any, item: Any) -> None:
 @kernel
 def _logits(parts: Any, ids: Any, positions: Any, lengths: Any, *member: Any) -> Floats:
     batch = Batch(ids, positions, lengths, Member(*member))
-    return definition.logits(parts[0], batch, int8_ops)
+    return definition.logits(parts[0], batch, int8_ops).values
 
 
 class Int8Network:
@@ -97,17 +97,16 @@ class Int8Network:
         named |= {"shape": _Shape(shape.heads, shape.pooling == "max"), "layers": layers}
         # In a list, so that its many arrays are converted once and not at every call.
         self._parts = _listed(_Parts(**named))
-        self._widest = max(3 * shape.width, 4 * shape.lstm)
+        self._widest = max(3 * shape.width, shape.inner, 4 * shape.lstm) + products.PANEL
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        batch = Flat.of(sequences)
-        return self._run(batch, *team(len(batch.ids), 1, self._widest))
+        return self._run(Flat.of(sequences), *team(1, 0))
 
-    def together(self, sequences: Sequence[Sequence[int]], pool: Executor, most: int) -> Floats:
-        """On `most` threads: this one, and others that the pool must be able to run at once."""
+    def together(self, sequences: Sequence[Sequence[int]], pool: Executor, size: int) -> Floats:
+        """On `size` threads: this one, and others that the pool must be able to run at once."""
         batch = Flat.of(sequences)
         helping: list[Future[Floats]] = []
-        own, *others = team(len(batch.ids), most, self._widest)
+        own, *others = team(size, (len(batch.ids) + products.ROWS) * self._widest)
         try:
             helping.extend(pool.submit(self._run, batch, member) for member in others)
             logits = self._run(batch, own)

@@ -24,6 +24,8 @@ from elek.models.bert_lstm.lanes import (
     times_plus,
 )
 from elek.models.bert_lstm.products import PANEL, ROWS, tile
+from elek.models.bert_lstm.stored import Affine
+from elek.models.bert_lstm.team import Member, meet, own_part, table
 from elek.models.jit import kernel
 from elek.models.labels import Floats
 
@@ -85,70 +87,71 @@ def _round(x: Floats, layer: Prepared, integers: NDArray[Any], ranges: Floats) -
 
 
 @kernel
-def _rounded_product(x: Floats, layer: Prepared, integers: NDArray[Any], out: Floats) -> None:
+def _rounded_product(
+    x: Floats, layer: Prepared, panels: tuple[int, int], integers: NDArray[Any], out: Floats
+) -> None:
     ranges = np.zeros((len(integers), 2), np.float32)
     _round(x, layer, integers, ranges)
     weights, outputs = layer.weights, layer.outputs
-    for panel in range(len(weights)):
+    for panel in range(*panels):
         for row in range(0, len(x), ROWS):
             tile(integers, ranges, row, weights, outputs, panel, out)
 
 
 @kernel
-def _product(x: Floats, layer: Prepared, out: Floats) -> None:
-    """`out` is from `_room`."""
+def _product(x: Floats, layer: Prepared, panels: tuple[int, int], out: Floats) -> None:
+    """`out` has room for whole tiles."""
     shape = (len(x) + ROWS, layer.inputs.shape[1])
     if layer.levels < 256:
-        _rounded_product(x, layer, np.empty(shape, np.uint8), out)
+        _rounded_product(x, layer, panels, np.empty(shape, np.uint8), out)
     else:
-        _rounded_product(x, layer, np.empty(shape, np.int16), out)
+        _rounded_product(x, layer, panels, np.empty(shape, np.int16), out)
 
 
 @kernel
-def _room(tokens: int, layer: Prepared) -> Floats:
-    """For whole tiles."""
-    return lined_up(tokens + ROWS, len(layer.weights) * PANEL)
+def _gelu(out: Floats, panels: tuple[int, int]) -> None:
+    for row in range(0, out.size, out.shape[1]):
+        for at in range(row + panels[0] * PANEL, row + panels[1] * PANEL, LANES):
+            x = load(out, at)
+            near = lower(higher(x, -_EDGE), _EDGE)
+            square, share = times(near, near), spread(_NORMAL[0])
+            for coefficient in _NORMAL[1:]:
+                share = times_plus(share, square, coefficient)
+            store(out, at, times(x, times_plus(share, near, 0.5)))
 
 
 @kernel
-def _gelu(out: Floats) -> None:
-    for at in range(0, out.size, LANES):
-        x = load(out, at)
-        near = lower(higher(x, -_EDGE), _EDGE)
-        square, share = times(near, near), spread(_NORMAL[0])
-        for coefficient in _NORMAL[1:]:
-            share = times_plus(share, square, coefficient)
-        store(out, at, times(x, times_plus(share, near, 0.5)))
-
-
-@kernel
-def linear(x: Floats, layer: Prepared, gelu: bool | np.bool_) -> Floats:
-    out = _room(len(x), layer)
+def linear(x: Floats, layer: Prepared, gelu: bool | np.bool_, member: Member) -> Floats:
+    out = table(member, len(x) + ROWS, len(layer.weights) * PANEL)
+    panels = own_part(member, len(layer.weights))
     for start in range(0, len(x), _CHUNK):
         chunk = x[start : start + _CHUNK]
-        _product(chunk, layer, out[start:])
+        _product(chunk, layer, panels, out[start:])
         if gelu:
-            _gelu(out[start : start + len(chunk)])
+            _gelu(out[start : start + len(chunk)], panels)
+    meet(member)
     if out.shape[1] == layer.width:
         return out[: len(x)]
     return out[: len(x), : layer.width].copy()
 
 
 @kernel
-def add_norm(x: Floats, residual: Floats, gains: Floats, biases: Floats, epsilon: float) -> None:
-    """Add the residual, then layer normalisation, in place."""
-    width = x.shape[1]
+def add_norm(x: Floats, residual: Floats, norm: Affine) -> Floats:
+    """Add the residual, then layer normalisation."""
+    width, gains, biases = x.shape[1], norm.weight, norm.bias
+    out = lined_up(len(x), width)
     for token in range(len(x)):
         total = _F(0)
         for at in range(width):
-            x[token, at] += residual[token, at]
-            total += x[token, at]
+            out[token, at] = x[token, at] + residual[token, at]
+            total += out[token, at]
         mean, squares = total / _F(width), _F(0)
         for at in range(width):
-            squares += (x[token, at] - mean) * (x[token, at] - mean)
-        scale = _F(1 / np.sqrt(squares / width + epsilon))
+            squares += (out[token, at] - mean) * (out[token, at] - mean)
+        scale = _F(1 / np.sqrt(squares / width + norm.epsilon))
         for at in range(width):
-            x[token, at] = (x[token, at] - mean) * scale * gains[at] + biases[at]
+            out[token, at] = (out[token, at] - mean) * scale * gains[at] + biases[at]
+    return out
 
 
 @kernel
@@ -169,11 +172,11 @@ def lstm(gates: Floats, layer: Prepared, lengths: NDArray[np.int64]) -> Floats:
     starts = np.cumsum(lengths) - lengths
     states = np.empty((len(gates), size), np.float32)
     latest, cells = np.zeros((2, len(lengths), size), np.float32)
-    opened, running = _room(len(lengths), layer), len(lengths)
+    opened, running = lined_up(len(lengths) + ROWS, len(layer.weights) * PANEL), len(lengths)
     for step in range(lengths.max()):
         while lengths[order[running - 1]] <= step:
             running -= 1
-        _product(latest[:running], layer, opened)
+        _product(latest[:running], layer, (0, len(layer.weights)), opened)
         for row in range(running):
             token = starts[order[row]] + step
             for at in range(layer.width):

@@ -181,11 +181,15 @@ def transpose(
 
 
 @kernel
-def lined_up(rows: int, columns: int) -> Floats:
-    """An empty table that starts on a cache line."""
-    room = np.empty(rows * columns + LANES, np.float32)
+def on_a_line(room: Floats, rows: int, columns: int) -> Floats:
+    """A table that starts on a cache line, in a flat array with sixteen floats to spare."""
     start = -np.int64(room.ctypes.data) % 64 // 4
     return room[start : start + rows * columns].reshape(rows, columns)
+
+
+@kernel
+def lined_up(rows: int, columns: int) -> Floats:
+    return on_a_line(np.empty(rows * columns + LANES, np.float32), rows, columns)
 
 
 @kernel

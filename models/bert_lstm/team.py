@@ -1,11 +1,11 @@
 """Several threads on one batch, for a post that comes alone.
 
-Each runs the whole network on its own stretch of the tokens. They meet once a layer, where
-attention needs every token. That is too often to sleep, so a thread that is early spins.
+Such a post waits for the weights to come from memory. So each thread takes its own outputs of every
+matrix, and its own heads, and they meet after each. That is too often to sleep: one that is early
+spins.
 """
 
 import os
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from elek.models.bert_lstm.products import ROWS
+from elek.models.bert_lstm.lanes import LANES, lined_up, on_a_line
 from elek.models.jit import address, call, intrinsic, kernel
 from elek.models.labels import Floats
 
@@ -24,27 +24,21 @@ class Member(NamedTuple):
     """One thread's place in a team."""
 
     number: int
-    first: int
-    last: int
-    """Its stretch of the tokens."""
     met: NDArray[np.int64]
     """How many meetings each member has come to."""
     board: Floats
-    """Two tables of every token's row: one is filled while the other may still be read."""
+    """Room for two tables: one is filled while the other is read."""
 
     def leave(self) -> None:
         """So that nobody waits for a member that has failed."""
         self.met[self.number] = _GONE
 
 
-def team(tokens: int, threads: int, widest: int) -> list[Member]:
-    """At most `threads` members, with whole tiles of tokens."""
-    tiles = -(-tokens // ROWS)
-    size = min(threads, tiles)
+def team(size: int, cells: int) -> list[Member]:
+    """`cells` is the size of the largest table."""
     met = np.zeros(size, np.int64)
-    board = np.empty((2, tokens * widest * (size > 1)), np.float32)
-    edges = [min(tiles * at // size * ROWS, tokens) for at in range(size + 1)]
-    return [Member(at, *own, met, board) for at, own in enumerate(pairwise(edges))]
+    board = np.empty((2, (cells + LANES) * (size > 1)), np.float32)
+    return [Member(number, met, board) for number in range(size)]
 
 
 @intrinsic
@@ -77,17 +71,24 @@ def _give_way(_typing: Any) -> tuple[Any, Any]:
 
 
 @kernel
-def gathered(own: Floats, member: Member, tokens: int) -> Floats:
-    """From this member's rows to everyone's. They hold until it comes to the next meeting."""
+def own_part(member: Member, count: int) -> tuple[int, int]:
+    """Its stretch of so many things."""
+    size = len(member.met)
+    return count * member.number // size, count * (member.number + 1) // size
+
+
+@kernel
+def table(member: Member, rows: int, columns: int) -> Floats:
+    """For all to fill before the next meeting, and to read until the one after it."""
     if len(member.met) == 1:
-        return own
-    meeting, width = member.met[member.number] + 1, own.shape[1]
-    table = member.board[meeting % 2, : tokens * width].reshape(tokens, width)
-    for row in range(len(own)):
-        for at in range(width):
-            table[member.first + row, at] = own[row, at]
+        return lined_up(rows, columns)
+    return on_a_line(member.board[member.met[member.number] % 2], rows, columns)
+
+
+@kernel
+def meet(member: Member) -> None:
+    meeting = member.met[member.number] + 1
     _announce(member.met, member.number, meeting)
     for other in range(len(member.met)):
         while _heard(member.met, other) < meeting:
             _give_way()
-    return table

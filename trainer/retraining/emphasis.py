@@ -18,7 +18,7 @@ from elek.trainer.retraining.senses import Framed
 from elek.trainer.retraining.variations import twins, with_excerpts
 
 # On new sentences a model slides back towards its old answer, so it is pushed this much further.
-_MARGIN = 3.0
+_TOWARDS_ABUSE, _TOWARDS_FINE = 2.0, -3.0
 _MOST_USES, _MOST_TWINS, _MOST_INSULTS, _MOST_REMINDERS, _MOST_WORDS = 200, 600, 200, 1200, 30
 # An earlier lesson's word is in this many of its labels.
 _LESSON_TEXTS = 50
@@ -74,7 +74,9 @@ class Emphasis:
         if coded:
             uses = self._uses(labelled, coded)
             further = senses.coded_uses(uses.rows, uses.framed, bundle)
-            rows = _pushed([*with_excerpts(rows, coded, self.chance), *further], coded, 1)
+            rows = _pushed(
+                [*with_excerpts(rows, coded, self.chance), *further], coded, _TOWARDS_ABUSE
+            )
             # Mostly of the abuse: with as many of the harmless uses, the word itself counts less.
             given = [*missed * 3, *texts[::2], *(r.text for r in further[::2] if r.known[ABUSE])]
             contrasts += self._some(twins(given, coded, self.ordinary, self.chance), _MOST_TWINS)
@@ -82,7 +84,10 @@ class Emphasis:
             uses = self._uses(labelled, misread)
             # An abusive row's insult may stand far from the word, so it is not cut.
             cut = with_excerpts([r for r in rows if not r.known[ABUSE]], misread, self.chance)
-            rows = [*(row for row in rows if row.known[ABUSE]), *_pushed(cut, misread, -1)]
+            rows = [
+                *(row for row in rows if row.known[ABUSE]),
+                *_pushed(cut, misread, _TOWARDS_FINE),
+            ]
             rows += senses.innocent_uses(uses.rows, uses.framed, bundle)
         insults = self._insults(self._uses(labelled, word)) if (word := misread or excused) else []
         taught = {row.text for row in rows}
@@ -121,11 +126,11 @@ class Emphasis:
                 yield from self._uses(earlier, words.pattern(stem)).framed
 
 
-def _pushed(rows: Sequence[Row], telling: _Word, side: int) -> list[Row]:
-    """`side` is 1 for the abusive rows that have the word, and -1 for the harmless ones."""
+def _pushed(rows: Sequence[Row], telling: _Word, margin: float) -> list[Row]:
+    """Those that have the word, and are on the margin's side, get it."""
     return [
-        replace(row, margin=side * _MARGIN)
-        if bool(row.known[ABUSE]) == (side > 0) and telling.search(row.text)
+        replace(row, margin=margin)
+        if bool(row.known[ABUSE]) == (margin > 0) and telling.search(row.text)
         else row
         for row in rows
     ]
