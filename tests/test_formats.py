@@ -103,7 +103,7 @@ def test_a_damaged_file_is_named(read, name, content, message):
         ("a.csv", "Comments\nid,comment\n1,so\n2,hi\n", 2),
         ("a.json", '{"posts": [{"id": 1}, {"text": "so"}], "comments": [{"text": "hi"}]}', 2),
         ("a.jsonl", '{"tags": []}\n{"text": "so", "replies": [{"text": "hi"}]}\n', 2),
-        ("a.json", '{"message": "OK", "items": [{"text": "so"}, {"text": "hi"}]}', 2),
+        ("a.json", '{\n"message": "OK", "items": [{"text": "so"}, {"text": "hi"}]}', 2),
     ],
 )
 def test_no_post_is_taken_for_a_header_or_a_wrapper(read, name, content, expected):

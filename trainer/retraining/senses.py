@@ -44,7 +44,9 @@ def _frames(language: str) -> Framed:
 
 
 def filled(word: str, language: str, bundle: Bundle) -> Framed:
-    """The frames with this word in them, as the model reads them."""
+    """The frames with this word in them, as the model reads them. SVM-RF alone gets none."""
+    if bundle.manifest.shape is None:
+        return {}
     prepare = bundle.manifest.preparation.apply
     return {prepare(frame.replace("{}", word)): kind for frame, kind in _frames(language).items()}
 

@@ -25,7 +25,11 @@ def telling_words(
     """Those that many of the `chosen` texts share, and ordinary texts rarely have."""
     fewest = max(_KEY_TEXTS, _KEY_SHARE * len(chosen))
     found = common_words(labelled, ordinary, fewest) if len(chosen) >= fewest else ()
-    keys = [word for word in found if len(_having(word, chosen)) >= fewest]
+    counts = {word: len(_having(word, chosen)) for word in found}
+    # Beside a word that most of them have, a far rarer one is only their topic.
+    keys = [
+        word for word, count in counts.items() if count >= max(fewest, max(counts.values()) * 0.6)
+    ]
     return pattern(*keys) if keys else None
 
 
