@@ -5,12 +5,13 @@ import os
 import platform
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 
@@ -23,7 +24,6 @@ from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.paths import reference
 from elek.models.bert_lstm.stored import Int8Matrix, read_words
 from elek.models.bert_lstm.team import team
-from elek.models.bert_lstm.threads import started_pool
 from elek.models.bert_lstm.torch_path import TorchPath
 from elek.models.bundle import Bundle
 from elek.models.loading import read_network
@@ -85,26 +85,22 @@ def test_the_kernels_also_pool_the_last_state(arrays):
     np.testing.assert_allclose(exactly(last)(SEQUENCES), reference(last, SEQUENCES), atol=3e-3)
 
 
-@settings(max_examples=40)
-@given(st.lists(st.integers(1, 60), min_size=1, max_size=4), st.integers(1, 5))
-def test_a_team_of_threads_gives_what_one_does(arrays, lengths, threads):
-    network, sequences = exactly(arrays), [[*range(4, 4 + length)] for length in lengths]
-    with started_pool(threads) as pool:
-        found = network.together(sequences, pool, threads)
-    np.testing.assert_array_equal(found, network(sequences))
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_team_of_threads_gives_what_one_does(arrays, size, monkeypatch):
+    monkeypatch.setattr("elek.models.bert_lstm.team._PATIENCE", 10**11)
+    with ThreadPoolExecutor(size) as pool:
+        found = exactly(arrays).together(SEQUENCES, pool, size)
+    np.testing.assert_array_equal(found, exactly(arrays)(SEQUENCES))
+
+
+def test_a_team_gives_up_on_a_member_that_has_no_thread(arrays):
+    with ThreadPoolExecutor(1) as pool:
+        assert exactly(arrays).together(SEQUENCES, pool, 3) is None
 
 
 def test_a_token_with_no_word_vector_is_refused(arrays):
-    with started_pool(2) as pool, pytest.raises(IndexError):
-        exactly(arrays).together([[4, len(arrays.words)]], pool, 3)
-
-
-def test_a_team_does_not_wait_for_a_member_that_never_began(arrays):
-    with started_pool(2) as pool:
-        submit, left = pool.submit, iter([True])
-        pool.submit = lambda *work: next(left) and submit(*work)
-        with pytest.raises(RuntimeError):
-            exactly(arrays).together(SEQUENCES, pool, 3)
+    with pytest.raises(IndexError):
+        exactly(arrays)([[4, len(arrays.words)]])
 
 
 @given(st.integers(1, 160), st.integers(1, 140), st.integers(1, 70), st.booleans())

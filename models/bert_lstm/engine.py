@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -25,6 +26,8 @@ _TOKENISED_AT_ONCE = {"cpu": 512, "cuda": 2048}
 _GPU_THREADS = 2
 # So few windows cannot be dealt out evenly, so threads work on them together.
 _FEW, _LARGEST_TEAM = 8, 4
+# Seconds without teams, after one has found the cores busy.
+_TEAM_REST = 0.1
 _PROBES = ("бүгін күн жақсы", "какой же ты зануда", "这个办法太蠢了,别再说了", "nobody asked you")
 # A path that is broken on this machine misses by far more than rounding does.
 _PROBE_TOLERANCE = 0.05
@@ -51,7 +54,7 @@ class BertLstm:
         self._threads = _GPU_THREADS if self._device == "cuda" else threads or cores()
         self._pools: dict[int, ThreadPoolExecutor] = {}
         self._making_pool = threading.Lock()
-        self._calls: set[object] = set()
+        self._no_team_until = 0.0
         self.path = self._choose(arrays, precision)
 
     @property
@@ -92,16 +95,13 @@ class BertLstm:
         return partial(self._through, self.path.rough) if self.path.rough else None
 
     def _through(self, forward: Forward, texts: Sequence[str]) -> Floats:
-        self._calls.add(call := object())
-        try:
-            # Only a call that is alone: a team spins until the pool gets to its members.
-            alone = len(self._calls) == 1
-            if alone and 0 < len(texts) <= _FEW and isinstance(forward, Int8Network):
-                size = min(self._threads, _LARGEST_TEAM)
-                return forward.together(self._tokenise(texts), self._pool, size)
-            return self._in_batches(forward, texts)
-        finally:
-            self._calls.discard(call)
+        few = 0 < len(texts) <= _FEW and time.monotonic() > self._no_team_until
+        if few and isinstance(forward, Int8Network):
+            size = min(self._threads, _LARGEST_TEAM)
+            if (logits := forward.together(self._tokenise(texts), self._pool, size)) is not None:
+                return logits
+            self._no_team_until = time.monotonic() + _TEAM_REST
+        return self._in_batches(forward, texts)
 
     def _in_batches(self, forward: Forward, texts: Sequence[str]) -> Floats:
         by_length = np.argsort([-len(text) for text in texts], kind="stable")

@@ -3,7 +3,7 @@ torch, and holds no GIL from the first layer to the last.
 """
 
 from collections.abc import Container, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -100,28 +100,19 @@ class Int8Network:
         self._widest = max(3 * shape.width, shape.inner, 4 * shape.lstm) + products.PANEL
 
     def __call__(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        return self._run(Flat.of(sequences), *team(1, 0))
+        [alone] = team(1, 0)
+        return _logits(self._parts, *Flat.of(sequences), *alone)
 
-    def together(self, sequences: Sequence[Sequence[int]], pool: Executor, size: int) -> Floats:
-        """On `size` threads: this one, and others that the pool must be able to run at once."""
+    def together(
+        self, sequences: Sequence[Sequence[int]], pool: Executor, size: int
+    ) -> Floats | None:
+        """On this thread and others of the pool, `size` in all. None if they could not keep up."""
         batch = Flat.of(sequences)
-        helping: list[Future[Floats]] = []
         own, *others = team(size, (len(batch.ids) + products.ROWS) * self._widest)
-        try:
-            helping.extend(pool.submit(self._run, batch, member) for member in others)
-            logits = self._run(batch, own)
-        finally:
-            for member in (own, *others[len(helping) :]):
-                member.leave()
-        for each in helping:
-            each.result()
-        return logits
-
-    def _run(self, batch: Flat, member: Member) -> Floats:
-        try:
-            return _logits(self._parts, *batch, *member)
-        finally:
-            member.leave()
+        for member in others:
+            pool.submit(_logits, self._parts, *batch, *member)
+        logits = _logits(self._parts, *batch, *own)
+        return None if own.gave_up else logits
 
 
 def networks(arrays: Arrays, *exact: Container[Int8Matrix]) -> list[Int8Network]:

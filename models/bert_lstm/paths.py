@@ -14,7 +14,6 @@ from elek.models.bert_lstm.array_ops import ArrayOps
 from elek.models.bert_lstm.batching import Flat
 from elek.models.bert_lstm.int8 import networks
 from elek.models.bert_lstm.stored import Arrays
-from elek.models.bert_lstm.threads import started_pool
 from elek.models.labels import Floats
 
 Forward = Callable[[Sequence[Sequence[int]]], Floats]
@@ -26,7 +25,9 @@ class Path(NamedTuple):
     precision: Precision
     logits: Forward
     rough: Forward | None = None
-    pool: Callable[[int], ThreadPoolExecutor] = started_pool
+    pool: Callable[[int], ThreadPoolExecutor] = partial(
+        ThreadPoolExecutor, thread_name_prefix="elek-model"
+    )
 
 
 def reference(arrays: Arrays, sequences: Sequence[Sequence[int]]) -> Floats:

@@ -2,43 +2,45 @@
 
 Such a post waits for the weights to come from memory. So each thread takes its own outputs of every
 matrix, and its own heads, and they meet after each. That is too often to sleep: one that is early
-spins.
+spins. On a busy machine another may have no core, and the team then soon gives up.
 """
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
 from elek.models.bert_lstm.lanes import LANES, lined_up, on_a_line
-from elek.models.jit import address, call, intrinsic, kernel
+from elek.models.jit import address, intrinsic, kernel
 from elek.models.labels import Floats
 
-_GONE = 1 << 60
+_GAVE_UP = -1
+# Looks at a member that is late: a millisecond or two.
+_PATIENCE = 4_000_000
 
 
 class Member(NamedTuple):
     """One thread's place in a team."""
 
     number: int
+    patience: int
     met: NDArray[np.int64]
     """How many meetings each member has come to."""
     board: Floats
     """Room for two tables: one is filled while the other is read."""
 
-    def leave(self) -> None:
-        """So that nobody waits for a member that has failed."""
-        self.met[self.number] = _GONE
+    @property
+    def gave_up(self) -> bool:
+        """If so, its result is worthless."""
+        return bool(self.met[self.number] == _GAVE_UP)
 
 
 def team(size: int, cells: int) -> list[Member]:
     """`cells` is the size of the largest table."""
     met = np.zeros(size, np.int64)
     board = np.empty((2, (cells + LANES) * (size > 1)), np.float32)
-    return [Member(number, met, board) for number in range(size)]
+    return [Member(number, _PATIENCE, met, board) for number in range(size)]
 
 
 @intrinsic
@@ -59,21 +61,11 @@ def _heard(_typing: Any, array: Any, at: Any) -> tuple[Any, Any]:
     return types.int64(array, types.intp), code
 
 
-@intrinsic
-def _give_way(_typing: Any) -> tuple[Any, Any]:
-    """On a busy machine, the member that is late may be waiting for this very core."""
-
-    def code(_context: Any, builder: Any, *_: Any) -> None:
-        if hasattr(os, "sched_yield"):
-            call(builder, "sched_yield", ir.IntType(32), [])
-
-    return types.none(), code
-
-
 @kernel
 def own_part(member: Member, count: int) -> tuple[int, int]:
     """Its stretch of so many things."""
     size = len(member.met)
+    count *= member.met[member.number] != _GAVE_UP
     return count * member.number // size, count * (member.number + 1) // size
 
 
@@ -87,8 +79,17 @@ def table(member: Member, rows: int, columns: int) -> Floats:
 
 @kernel
 def meet(member: Member) -> None:
+    """Giving up is no exception, as Numba would not free the arrays in hand."""
+    if member.met[member.number] == _GAVE_UP:
+        return
     meeting = member.met[member.number] + 1
     _announce(member.met, member.number, meeting)
     for other in range(len(member.met)):
-        while _heard(member.met, other) < meeting:
-            _give_way()
+        heard = _heard(member.met, other)
+        for _ in range(member.patience):
+            if heard >= meeting or heard == _GAVE_UP:
+                break
+            heard = _heard(member.met, other)
+        if heard < meeting:
+            _announce(member.met, member.number, _GAVE_UP)
+            return

@@ -1,5 +1,6 @@
 """Serving the network through torch: on CUDA, and in floating point on a CPU."""
 
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,6 @@ from elek.models.bert_lstm.network import Network
 from elek.models.bert_lstm.ops import Ops
 from elek.models.bert_lstm.packed import Packed
 from elek.models.bert_lstm.stored import Arrays
-from elek.models.bert_lstm.threads import started_pool
 from elek.models.labels import Floats
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -45,11 +45,14 @@ class TorchPath:
 def single_threaded_pool(threads: int) -> ThreadPoolExecutor:
     """Threads in which torch uses one core. A batch each beats sharing out every small product."""
     own = torch.get_num_threads()
+    started = threading.Barrier(threads)
 
-    def confine() -> None:
+    def confine(_: int) -> None:
         torch.get_num_threads()  # A thread's first call resets its count, so it has to come first.
         torch.set_num_threads(1)
+        started.wait()
 
-    pool = started_pool(threads, confine)
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="elek-model")
+    list(pool.map(confine, range(threads)))
     torch.set_num_threads(own)  # The last count set is the default for the program's new threads.
     return pool
