@@ -17,7 +17,7 @@ from elek.trainer.corpora import catalogue
 from elek.trainer.dataset import ABUSE, Row
 from elek.trainer.retraining.snapshot import Example
 
-LABELLED, REPLAYED = "labels", "replay"
+LABELLED, FRAMED, REPLAYED = "labels", "frames", "replay"
 
 _OTHER_LANGUAGES = 2000
 # A longer text does not say where its abuse is.

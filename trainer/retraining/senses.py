@@ -25,6 +25,7 @@ from elek.trainer.corpora.catalogue import EXAMPLES
 from elek.trainer.corpora.readers import own_table
 from elek.trainer.dataset import ABUSE, Row
 from elek.trainer.fit_bert_lstm import encoding
+from elek.trainer.retraining.curriculum import FRAMED
 
 _FEWEST_USES = 8
 # The AUC with which the labels must follow the frames.
@@ -63,7 +64,7 @@ def coded_uses(uses: Sequence[Row], framed: Framed, bundle: Bundle) -> list[Row]
         side: cycle([row for row, own in zip(uses, abusive, strict=True) if own == side])
         for side in (False, True)
     }
-    return [replace(next(alike[person]), text=text, weight=1) for text, person in framed.items()]
+    return [_like(next(alike[person]), text) for text, person in framed.items()]
 
 
 def innocent_uses(uses: Sequence[Row], framed: Framed, bundle: Bundle) -> list[Row]:
@@ -71,7 +72,11 @@ def innocent_uses(uses: Sequence[Row], framed: Framed, bundle: Bundle) -> list[R
     fine = [row for row in uses if not row.known[ABUSE]]
     if not (framed and fine) or (_as_person(fine, framed, bundle) < 0).mean() < _MOSTLY:
         return []
-    return [replace(fine[0], text=text, weight=1) for text, person in framed.items() if not person]
+    return [_like(fine[0], text) for text, person in framed.items() if not person]
+
+
+def _like(labelled: Row, text: str) -> Row:
+    return replace(labelled, text=text, weight=1, corpus=FRAMED)
 
 
 def _as_person(uses: Sequence[Row], framed: Framed, bundle: Bundle) -> Floats:

@@ -19,8 +19,10 @@ from elek.trainer.loss import anchored_loss
 from elek.trainer.retraining.curriculum import LABELLED
 
 # The penalty on the square of the change, against log-loss summed over rows.
-_STIFFNESS = 0.1
+_STIFFNESS = 0.2
 _STEPS = 60
+# The share of replayed texts from which an n-gram is common.
+_COMMON = 0.01
 _FEWEST_TEXTS = 2
 
 
@@ -30,8 +32,10 @@ def update_svm_rf(model: SvmRf, labelled: Sequence[Row], replayed: Sequence[Row]
     texts = [row.text for row in rows]
     matrix = csr_matrix(model.features(texts), shape=(len(rows), len(arrays.idf)))
     matrix.eliminate_zeros()
-    # Only the n-grams of labelled texts may change.
-    buckets = np.unique(matrix[: len(labelled)].indices)
+    # Only the n-grams of people's labels may change, and no common one: it would move every text.
+    held = np.bincount(matrix[len(labelled) :].indices, minlength=len(arrays.idf))
+    buckets = np.unique(matrix[np.array([row.corpus == LABELLED for row in rows])].indices)
+    buckets = buckets[held[buckets] <= _COMMON * len(replayed)]
     matrix = matrix[:, buckets]
 
     before = model.logits(texts)
