@@ -35,10 +35,11 @@ def reference(arrays: Arrays, sequences: Sequence[Sequence[int]]) -> Floats:
 
 
 def _int8(arrays: Arrays) -> Path:
-    matrices = arrays.matrices.values()
-    exact = [{each for each in matrices if each.passes == 2}, {arrays.recurrent}]
-    close, *rough = networks(arrays, *exact[: 1 + products.HAS_VNNI])
-    return Path("int8", close, rough[0] if rough else None)
+    sensitive = {each for each in arrays.matrices.values() if each.passes == 2}
+    if not products.HAS_VNNI:
+        return Path("int8", networks(arrays, sensitive)[0])
+    close, rough = networks(arrays, sensitive, {arrays.recurrent})
+    return Path("int8", close, rough)
 
 
 def _in_torch(precision: Precision, device: str, arrays: Arrays, *, fused: bool = False) -> Path:
